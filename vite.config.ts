@@ -49,7 +49,9 @@ export default defineConfig(({ mode }) => {
     base: './',
     publicDir: false,
     logLevel: 'warn',
-    assetsInclude: ['**/tests/fixtures/example/**'],
+    // The splitter's own loader would have each worker fetch and compile the module.
+    resolve: { alias: { './__wasm_split.js': '/www/core/lateModules.ts' } },
+    assetsInclude: ['**/tests/fixtures/{example,rehearsal}/**'],
     plugins: [singleFile && viteSingleFile(), contentSecurityPolicy(singleFile), !singleFile && offline()],
     build: {
       target: 'es2023',

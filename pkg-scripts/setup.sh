@@ -10,6 +10,7 @@ readonly WASM_TARGET=wasm32-unknown-unknown
 readonly CONDA_RUST_VERSION=1.96.0
 readonly BINARYEN_VERSION=132.0.0
 readonly WASM_PACK_VERSION=0.14.0
+readonly WASM_SPLIT_VERSION=0.2.4
 readonly GECKODRIVER_VERSION=0.37.1
 
 export PATH=$TOOLS/bin:$TOOLS/rust/bin:$TOOLS/node_modules/.bin:$PATH
@@ -39,10 +40,10 @@ install_system_packages() {
 # need_program COMMAND DEBIAN_PACKAGE...
 need_program() { has "$1" || install_system_packages "${@:2}"; }
 
-# install_crate NAME VERSION
+# install_crate NAME VERSION [OPTION...]
 install_crate() {
   step "Compiling $1 $2 into .tools/ (a few minutes, once)"
-  env -u CARGO_TARGET_DIR cargo install --locked --force --root "$TOOLS" --version "$2" "$1"
+  env -u CARGO_TARGET_DIR cargo install --locked --force --root "$TOOLS" --version "$2" "$1" "${@:3}"
 }
 
 # For a Rust that rustup does not manage, or may not add to.
@@ -79,6 +80,12 @@ need_wasm_bindgen() {
   { [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] && has wasm-bindgen-test-runner; } ||
     install_crate wasm-bindgen-cli "$version"
   hash -r
+}
+
+# Optimising it would take minutes, and it runs for a second.
+need_wasm_split() {
+  [ -x "$TOOLS/bin/wasm-split-cli" ] ||
+    install_crate wasm_split_cli_support $WASM_SPLIT_VERSION --features build-binary --debug
 }
 
 need_wasm_pack() { has wasm-pack || install_crate wasm-pack $WASM_PACK_VERSION; }

@@ -24,7 +24,7 @@ function App(): JSX.Element {
 }
 
 prepareSpare();
-warmUp(fetchExample());
+warmUp(fetchExample('rehearsal'));
 render(<App />, document.getElementById('app')!);
 Object.assign(window, { stackglass: scripting });
 shown(begin());

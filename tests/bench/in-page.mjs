@@ -25,14 +25,19 @@ export function installHelpers() {
   };
 }
 
-/** The reader and its stream are globals because a read stalls for good once they are garbage collected. */
-export function readingWorker() {
+/** Each stream reads its own part of the file. They are globals because a read stalls once they are garbage collected. */
+export function readingWorker(count) {
   self.onmessage = async ({ data: file }) => {
-    self.stream = file.stream();
-    self.reader = self.stream.getReader({ mode: 'byob' });
-    const copy = new Uint8Array(1 << 20);
+    const [copy, part] = [new Uint8Array(1 << 20), Math.ceil(file.size / count)];
+    self.streams = Array.from({ length: count }, (_, at) => file.slice(at * part, (at + 1) * part).stream());
+    self.readers = self.streams.map((stream) => stream.getReader({ mode: 'byob' }));
     let chunk = { value: new Uint8Array(copy.length) };
-    while (!(chunk = await self.reader.read(new Uint8Array(chunk.value.buffer))).done) copy.set(chunk.value);
+    while (self.readers.length > 0) {
+      chunk = await self.readers[0].read(new Uint8Array(chunk.value.buffer));
+      copy.set(chunk.value);
+      const reader = self.readers.shift();
+      if (!chunk.done) self.readers.push(reader);
+    }
     self.postMessage('done');
   };
   self.postMessage('ready');

@@ -8,7 +8,7 @@ import { ROWS } from './rows.mjs';
 import { tour, TOUR } from './tour.mjs';
 import { workload } from './workloads.mjs';
 
-const TOOLS = ['page', 'read', 'cli', 'samply', 'perf', 'hotspot'];
+const TOOLS = ['page', 'read', 'read-apart', 'cli', 'samply', 'perf', 'hotspot'];
 const USAGE = `usage: pkg-scripts/bench [--no-build] [--tools LIST] [--runs N] [--browser chromium|firefox]
                          [--page HTML] [--cli PROGRAM] [ROW...]
 rows:  ${Object.keys(ROWS).join(' ')} tour tour:WORKLOAD

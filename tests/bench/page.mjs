@@ -56,8 +56,8 @@ export async function launchPage(html, name) {
   const browser = await launch(name, name === 'chromium' ? { args: ['--disable-gpu', '--disable-quic'] } : {});
 
   /** Opens the workload, checks that no sample is missing, and goes on with `more`. Watching memory takes time too. */
-  const open = ({ recording, files, samples }, more, watch = (work) => work()) =>
-    inTab(browser, pathToFileURL(html).href, async (tab) => {
+  const open = ({ recording, files, samples, url = pathToFileURL(html).href }, more, watch = (work) => work()) =>
+    inTab(browser, url, async (tab) => {
       await pick(tab, [recording, ...files]);
       return watch(async () => {
         const seconds = (await tab.evaluate(inPage.timeOpening)) / 1000;
@@ -83,10 +83,10 @@ export async function launchPage(html, name) {
           fetched: await tab.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name)),
         };
       }),
-    read: ({ recording }) =>
+    read: ({ recording }, streams) =>
       inTab(browser, 'about:blank', async (tab) => {
         await pick(tab, [recording]);
-        return (await tab.evaluate(inPage.timeReading, `(${inPage.readingWorker})()`)) / 1000;
+        return (await tab.evaluate(inPage.timeReading, `(${inPage.readingWorker})(${streams})`)) / 1000;
       }),
     close: () => browser.close(),
   };

@@ -41,7 +41,8 @@ function faster(what, seconds, peer, peerSeconds, factor) {
 async function race(workload, { tools, runs, page, cli }, names, perfOptions = []) {
   const timers = {
     page: async () => (await (await page()).open(workload)).seconds,
-    read: async () => (await page()).read(workload),
+    read: async () => (await page()).read(workload, 1),
+    'read-apart': async () => (await page()).read(workload, 4),
     cli: () => timeProgram(cli, ['report', workload.recording, ...workload.inputs]),
     samply: () => samply(workload),
     perf: () => perfScript(workload, ...perfOptions),
@@ -60,7 +61,7 @@ const plain = (what, seconds) => ({ what, result: seconds && inSeconds(seconds) 
 
 function againstSamply(pageFactor, cliFactor, { boundByReading }) {
   return async (workload, bench) => {
-    const time = await race(workload, bench, ['page', 'read', 'cli', 'samply', 'perf', 'hotspot']);
+    const time = await race(workload, bench, ['page', 'read', 'read-apart', 'cli', 'samply', 'perf', 'hotspot']);
     const page = faster('page', time.page, 'samply', time.samply, pageFactor);
     if (boundByReading && page.target && time.read) {
       page.result += `, ${(time.page / time.read).toFixed(2)}x the time of reading`;
@@ -71,6 +72,7 @@ function againstSamply(pageFactor, cliFactor, { boundByReading }) {
       page,
       faster('command line', time.cli, 'samply', time.samply, cliFactor),
       plain('a worker that only reads', time.read),
+      plain('the same out of order, four parts at once', time['read-apart']),
       plain('samply', time.samply),
       plain('hotspot-perfparser', time.hotspot),
       plain('perf script', time.perf),
@@ -153,10 +155,11 @@ async function codeView(workload, { page, runs }) {
 
 async function firstVisit(workload, { page, runs, html }) {
   const [{ start, open }, site] = [await page(), await serveSite(dirname(html))];
-  const [starts, openings] = [[], []];
+  const [starts, hosted, single] = [[], [], []];
   while (starts.length < runs) starts.push(await start(site.url));
+  while (hosted.length < runs) hosted.push(1000 * (await open({ ...workload, url: site.url })).seconds);
   site.close();
-  while (openings.length < runs) openings.push(1000 * (await open(workload)).seconds);
+  while (single.length < runs) single.push(1000 * (await open(workload)).seconds);
   const fetched = [...new Set([site.url, ...starts[0].fetched])];
   const bytesOf = (urls) => urls.reduce((sum, url) => sum + site.bytesOf(url), 0);
   return [
@@ -165,8 +168,9 @@ async function firstVisit(workload, { page, runs, html }) {
       what: 'what it needs for that, with gzip',
       result: inKilobytes(bytesOf(fetched.filter((url) => /\.(html|js|css)$/.test(url)))),
     },
-    atMost('with the core and the example, which load behind it', bytesOf(fetched), MB, inKilobytes),
-    atMost('the recording is drawn', median(openings), 150, inMilliseconds),
+    atMost('with all that loads behind it, for a first flame graph', bytesOf(fetched), MB, inKilobytes),
+    atMost('the recording is drawn', median(hosted), 150, inMilliseconds),
+    atMost('the same in the single file', median(single), 150, inMilliseconds),
   ];
 }
 

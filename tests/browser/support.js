@@ -39,15 +39,15 @@ export async function serve(respond) {
   return { origin: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-async function serveDist({ url }, response) {
-  const path = url === SUB_PATH ? 'index.html' : url.slice(SUB_PATH.length);
-  const body = url.startsWith(SUB_PATH) && (await readFile(join(ROOT, 'dist', path)).catch(() => false));
-  response.writeHead(body ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' });
-  response.end(body || '');
-}
-
-export async function serveSite() {
-  const { origin, close } = await serve(serveDist);
+/** `allows` sees each file that is asked for, and may withhold it. */
+export async function serveSite(allows = () => true) {
+  const { origin, close } = await serve(async ({ url }, response) => {
+    const path = url === SUB_PATH ? 'index.html' : url.slice(SUB_PATH.length);
+    const found = url.startsWith(SUB_PATH) && (await readFile(join(ROOT, 'dist', path)).catch(() => false));
+    const body = found && allows(url, found) && found;
+    response.writeHead(body ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' });
+    response.end(body || '');
+  });
   return { site: origin + SUB_PATH, close };
 }
 

@@ -1,7 +1,6 @@
-import decodersUrl from '../generated/stackglass_decoders_bg.wasm?url';
-import moduleUrl from '../generated/stackglass_wasm_bg.wasm?url';
 import type { Progress } from '../generated/types';
 import { watchLifeline } from './lifeline';
+import { compile } from './modules';
 import type { Calls, FromWorker, ToWorker } from './protocol';
 import CoreWorker from './worker?worker&inline';
 
@@ -18,21 +17,6 @@ interface Call {
   message: Extract<ToWorker, { kind: 'call' }>;
   resolve(result: unknown): void;
   reject(error: Error): void;
-}
-
-const compiled = new Map<string, Promise<WebAssembly.Module>>();
-
-/** Compiles once for all workers, which then also share the code that the browser optimises. */
-function compile(url: string): Promise<WebAssembly.Module> {
-  if (!compiled.has(url)) {
-    // Not compileStreaming, which depends on the host's Content-Type.
-    const module = fetch(url)
-      .then((response) => response.arrayBuffer())
-      .then((bytes) => WebAssembly.compile(bytes));
-    compiled.set(url, module);
-    module.catch(() => compiled.delete(url));
-  }
-  return compiled.get(url)!;
 }
 
 /** What the page needs of a session, wherever that runs. */
@@ -56,7 +40,7 @@ export class Connection {
       if (!event.message) return this.#crash('the browser would not start its worker');
       this.#crash(`it ran out of memory or hit a bug in Stackglass (${event.message.replace(/^Uncaught /, '')})`);
     };
-    Promise.all([compile(moduleUrl), this.#ready.promise]).then(
+    Promise.all([compile('core'), this.#ready.promise]).then(
       ([module]) => {
         this.#send({ kind: 'start', module });
         this.#started = true;
@@ -117,9 +101,9 @@ export class Connection {
       return this.#ready.resolve();
     }
     if (message.kind === 'progress') return this.onProgress?.(message.progress);
-    if (message.kind === 'needs-decoders') {
-      const outcome = compile(decodersUrl).catch((error: Error) => new Error(error.message));
-      return void outcome.then((module) => this.#send({ kind: 'decoders', module }));
+    if (message.kind === 'needs') {
+      const outcome = compile(message.name).catch((error: Error) => new Error(error.message));
+      return void outcome.then((module) => this.#send({ kind: 'module', name: message.name, module }));
     }
     const call = this.#calls.shift();
     this.#runNext();

@@ -23,15 +23,17 @@ export interface Calls {
   snapshotContents(request: ExportRequest): SnapshotContents;
 }
 
+export type LateModule = 'rest' | 'decoders';
+
 export type ToWorker =
   | { kind: 'start'; module: WebAssembly.Module }
   | { kind: 'call'; method: keyof Calls; parameters: unknown[] }
-  | { kind: 'decoders'; module: WebAssembly.Module | Error }
+  | { kind: 'module'; name: LateModule; module: WebAssembly.Module | Error }
   | { kind: 'cancel' };
 
 export type FromWorker =
   | { kind: 'ready'; lifeline?: string }
   | { kind: 'progress'; progress: Progress }
-  | { kind: 'needs-decoders' }
+  | { kind: 'needs'; name: LateModule }
   | { kind: 'result'; result: unknown }
   | { kind: 'refusal'; name: string; message: string };

@@ -1,8 +1,8 @@
 // The worker's side: one session, driven by messages. A trap is left uncaught, so that the page hears of it.
 
-import initDecoders, { decode } from '../generated/stackglass_decoders';
 import { initSync, Session } from '../generated/stackglass_wasm';
 import type { Progress, Request } from '../generated/types';
+import { decodeInstructions, linkRestTo, loadDecoders, receiveModule } from './lateModules';
 import { holdLifeline } from './lifeline';
 import type { Calls, FromWorker, ToWorker } from './protocol';
 import { collectSpentReads } from './spentReads';
@@ -11,26 +11,6 @@ let session: Session;
 
 function send(message: FromWorker): void {
   postMessage(message);
-}
-
-let decoders: Promise<unknown> | undefined;
-let receiveDecoders: (module: WebAssembly.Module | Error) => void;
-
-/** The decoders are a module of their own, which the page only fetches once a function is selected. */
-function loadDecoders(): Promise<unknown> {
-  return (decoders ??= new Promise<WebAssembly.Module | Error>((resolve) => {
-    receiveDecoders = resolve;
-    send({ kind: 'needs-decoders' });
-  }).then((module) => {
-    if (!(module instanceof Error)) return initDecoders({ module_or_path: module });
-    decoders = undefined;
-    throw module;
-  }));
-}
-
-async function decodeInstructions(request: Uint8Array): Promise<Uint8Array> {
-  await loadDecoders();
-  return decode(request);
 }
 
 async function call(method: keyof Calls, parameters: unknown[]): Promise<void> {
@@ -46,11 +26,11 @@ async function call(method: keyof Calls, parameters: unknown[]): Promise<void> {
 onmessage = ({ data }: MessageEvent<ToWorker>) => {
   if (data.kind === 'start') {
     collectSpentReads();
-    initSync({ module: data.module });
+    linkRestTo(initSync({ module: data.module }));
     session = new Session((progress: Progress) => send({ kind: 'progress', progress }));
     session.setDecoder(decodeInstructions);
-  } else if (data.kind === 'decoders') {
-    receiveDecoders(data.module);
+  } else if (data.kind === 'module') {
+    receiveModule(data.name, data.module);
   } else if (data.kind === 'cancel') {
     session.cancel();
   } else {

@@ -1,6 +1,7 @@
+import { IS_SINGLE_FILE } from '../core/modules';
 import { IS_SERVED } from '../core/served';
 import { open, openServed } from '../state/session';
-import { heldSnapshot, IS_SINGLE_FILE } from './html';
+import { heldSnapshot } from './html';
 
 /** Opens what the page came with, and lets a hosted page work offline. */
 export async function begin(): Promise<void> {

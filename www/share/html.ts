@@ -1,10 +1,9 @@
 // A snapshot inside a copy of the page, which opens it when it loads.
 
 import { fromFiles } from '../core/inputs';
+import { IS_SINGLE_FILE } from '../core/modules';
 import type { Inputs } from '../core/protocol';
 import { IS_SERVED } from '../core/served';
-
-export const IS_SINGLE_FILE = import.meta.env.MODE === 'single-file';
 
 /** Its script and style are inline, and its body is drawn by them. */
 function ownSource(): string {

@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals';
 import { useContext, useLayoutEffect, useMemo } from 'preact/hooks';
 import { Cancelled, Crash } from '../core/connection';
+import { lateArrivals } from '../core/modules';
 import type { Request, ResponseTo } from '../generated/types';
 import { behindMainView, InMainView, mainViewDrawn, trackMainView } from './drawn';
 import { session, type Session } from './session';
@@ -65,6 +66,6 @@ export function useQuery<R extends Request>(request: R | false | null | undefine
   useLayoutEffect(() => {
     if (asked && wanted) channel.want([asked, wanted]);
     return () => channel.want();
-  }, [asked, JSON.stringify(wanted)]);
+  }, [asked, JSON.stringify(wanted), lateArrivals.value]);
   return channel.answer.value;
 }

@@ -3,6 +3,7 @@
 import { batch, signal } from '@preact/signals';
 import { Cancelled, Crash, prepareSpare, takeSpare, type Link } from '../core/connection';
 import { arePlainFolders, inputNames, joinInputs, NO_INPUTS } from '../core/inputs';
+import { compile, IS_SINGLE_FILE } from '../core/modules';
 import type { Inputs } from '../core/protocol';
 import { ServedLink } from '../core/served';
 import { sketchFlameGraph, stopWarmingUp } from '../core/warmUp';
@@ -21,6 +22,8 @@ interface Sources {
   baselineInputs: Inputs[];
   joinCutStacks: boolean;
 }
+
+const NO_SOURCES: Sources = { inputs: NO_INPUTS, added: [], baselineInputs: [], joinCutStacks: false };
 
 /** Replaced whenever the profile changes, which makes every view ask again. */
 export interface Session extends Sources {
@@ -53,6 +56,8 @@ async function describe(connection: Link, sources: Sources): Promise<Session> {
 /** Works in a fresh worker, so that cancelling is instant and a failure leaves the open recording alone. */
 async function load(title: string, sources: Sources, needless?: Promise<unknown>): Promise<Session> {
   stopWarmingUp();
+  // The download goes on while the files are read.
+  if (!IS_SINGLE_FILE) void compile('rest');
   const connection = takeSpare();
   const { inputs, added, baselineInputs, joinCutStacks } = sources;
   let isLoading = true;
@@ -114,7 +119,7 @@ async function recover(crashed: Link, crash: Crash): Promise<void> {
 }
 
 async function openNow(inputs: Inputs): Promise<void> {
-  const loaded = await load('Opening', { inputs, added: [], baselineInputs: [], joinCutStacks: false });
+  const loaded = await load('Opening', { ...NO_SOURCES, inputs });
   // The worker does this while the page lays out the window. A failure shows when the view asks for itself.
   sketchFlameGraph(loaded.connection).catch(() => undefined);
   await adopt(loaded, () => {
@@ -203,7 +208,7 @@ export function openServed(): Promise<void> {
   return inTurn(async () => {
     stopWarmingUp();
     const link = new ServedLink();
-    const sources = { inputs: NO_INPUTS, added: [], baselineInputs: [], joinCutStacks: await link.attach() };
+    const sources = { ...NO_SOURCES, joinCutStacks: await link.attach() };
     await adopt(await describe(link, sources), () => (mainViewDrawn.value = false));
   });
 }

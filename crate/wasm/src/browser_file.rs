@@ -4,16 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use js_sys::{Promise, Uint8Array};
+use js_sys::Uint8Array;
 use stackglass_core::binary::HEAD_BYTES;
 use stackglass_core::error::{Error, Result};
-use stackglass_core::source::{Bytes, CACHED_PAGE, InputFile, Pending, Source, Stream};
-use wasm_bindgen::prelude::*;
+use stackglass_core::source::{Bytes, CACHED_PAGE, InputFile, Source, Stream};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, File, FileReaderSync, ReadableStream, ReadableStreamByobReader, ReadableStreamReadResult};
+use web_sys::{File, FileReaderSync};
 
-/// One reused buffer of this size reads fastest, and stays in the CPU's cache for the copy.
-const STREAM_BUFFER_BYTES: u32 = 1 << 20;
+use crate::file_stream::FileStream;
 
 /// A synchronous read makes a buffer of its own, which need not be as large as the table that it is part of.
 const LARGEST_READ: usize = 16 << 20;
@@ -25,11 +23,6 @@ static JOB: AtomicU32 = AtomicU32::new(0);
 /// Has each file checked for changes before its next read.
 pub fn distrust_files() {
     JOB.fetch_add(1, Ordering::Relaxed);
-}
-
-thread_local! {
-    /// Chromium can collect a stream that only its pending read refers to, and that read then never ends.
-    static LIVE_STREAMS: js_sys::Set = js_sys::Set::new(&JsValue::UNDEFINED);
 }
 
 struct BrowserFile {
@@ -91,12 +84,8 @@ pub fn unreadable(path: &str, has_been_read: bool) -> Error {
 }
 
 impl BrowserFile {
-    fn slice(&self, range: Range<u64>) -> Result<Blob, JsValue> {
-        self.file.slice_with_f64_and_f64(range.start as f64, range.end as f64)
-    }
-
     fn read(&self, start: u64, length: usize) -> Option<Uint8Array> {
-        let slice = self.slice(start..start + length as u64).ok()?;
+        let slice = self.file.slice_with_f64_and_f64(start as f64, (start + length as u64) as f64).ok()?;
         let buffer = FileReaderSync::new().ok()?.read_as_array_buffer(&slice).ok()?;
         (buffer.byte_length() as usize == length).then(|| Uint8Array::new(&buffer))
     }
@@ -140,55 +129,6 @@ impl Source for BrowserFile {
     /// `None` in a browser whose file streams cannot fill a given buffer, and for a file that has changed.
     fn stream(&self, range: Range<u64>) -> Option<Box<dyn Stream>> {
         self.check_unchanged(&self.head.lock().unwrap_or_else(PoisonError::into_inner)).ok()?;
-        let stream = self.slice(range).ok()?.stream();
-        let reader = ReadableStreamByobReader::new(&stream).ok()?;
-        LIVE_STREAMS.with(|live| live.add(&stream).add(&reader));
-        let buffer = Uint8Array::new_with_length(STREAM_BUFFER_BYTES);
-        let next = Some(reader.read_with_array_buffer_view(&buffer));
-        Some(Box::new(FileStream {
-            path: self.path.clone(),
-            stream,
-            reader,
-            next,
-            unread: Uint8Array::new_with_length(0),
-        }))
-    }
-}
-
-struct FileStream {
-    path: String,
-    stream: ReadableStream,
-    reader: ReadableStreamByobReader,
-    /// The read that is under way, which has the buffer. Otherwise `unread` is what is left in it.
-    next: Option<Promise>,
-    unread: Uint8Array,
-}
-
-impl Stream for FileStream {
-    fn read<'a>(&'a mut self, into: &'a mut [u8]) -> Pending<'a, Result<usize>> {
-        Box::pin(async {
-            if let Some(next) = self.next.take() {
-                let result = JsFuture::from(next).await.map_err(|_| unreadable(&self.path, true))?;
-                self.unread = result.unchecked_into::<ReadableStreamReadResult>().get_value().unchecked_into();
-            }
-            let available = self.unread.length();
-            let count = available.min(into.len() as u32);
-            self.unread.subarray(0, count).copy_to(&mut into[..count as usize]);
-            self.unread = self.unread.subarray(count, available);
-            if count == available && count > 0 {
-                // The browser fills the buffer again while the core works on the copy.
-                self.next = Some(self.reader.read_with_array_buffer_view(&Uint8Array::new(&self.unread.buffer())));
-            }
-            Ok(count as usize)
-        })
-    }
-}
-
-impl Drop for FileStream {
-    fn drop(&mut self) {
-        LIVE_STREAMS.with(|live| live.delete(&self.stream) && live.delete(&self.reader));
-        // Awaited only so that a stream that has failed does not report it again as unhandled.
-        let endings = [Some(self.reader.cancel()), self.next.take()];
-        endings.into_iter().flatten().for_each(|ending| drop(JsFuture::from(ending)));
+        Some(Box::new(FileStream::open(&self.file, range, unreadable(&self.path, true)).ok()?))
     }
 }

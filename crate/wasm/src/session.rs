@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use js_sys::Function;
-use stackglass_core::analysis::{Analysis, Inputs, Options};
+use stackglass_core::analysis::{Analysis, Inputs, Opened, Options};
 use stackglass_core::error::{Error, Result};
 use stackglass_core::source::Folder;
 use wasm_bindgen::prelude::*;
@@ -14,6 +14,7 @@ use web_sys::{File, FileSystemDirectoryHandle};
 use crate::browser_file::input_files;
 use crate::browser_folder::BrowserFolder;
 use crate::host::PageHost;
+use crate::rest::rest;
 
 #[wasm_bindgen]
 extern "C" {
@@ -45,7 +46,7 @@ pub(crate) struct Loan<'a> {
 }
 
 impl Slot {
-    pub fn lend(&self) -> Result<Loan<'_>> {
+    pub fn lend(&self) -> Result<Loan<'_>, Refusal> {
         let analysis = self.0.take().ok_or_else(|| Error::unusable("No recording is open."))?;
         Ok(Loan { slot: self, analysis: Some(analysis) })
     }
@@ -152,7 +153,7 @@ impl Session {
 
     #[wasm_bindgen(js_name = setJoinCutStacks)]
     pub async fn set_join_cut_stacks(&self, join_cut_stacks: bool) -> Result<(), JsValue> {
-        let mut main = self.main.lend().map_err(Refusal)?;
+        let mut main = self.main.lend()?;
         Ok(main.set_options(Options { join_cut_stacks }, self.host.begin_job()).await.map_err(Refusal)?)
     }
 
@@ -171,7 +172,10 @@ impl Session {
 impl Session {
     async fn open_into(&self, slot: &Slot, inputs: impl Future<Output = Inputs>) -> Result<(), Refusal> {
         let host = self.host.begin_job();
-        let analysis = Analysis::open(inputs.await, host).await?;
+        let analysis = match Analysis::open_recording(inputs.await, host).await? {
+            Opened::Recording(analysis) => *analysis,
+            Opened::Named(profile) => (rest().await?.read_named)(*profile, host)?,
+        };
         slot.0.replace(Some(analysis));
         Ok(())
     }

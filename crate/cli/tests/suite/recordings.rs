@@ -55,7 +55,7 @@ macro_rules! fixtures_match_their_answers {
 
 fixtures_match_their_answers! {
     example dwarf frame_pointers second_build group kernel compressed pipe threads killed off_cpu tracepoint cut_stacks
-    markup i686 armv7l aarch64 riscv64 ppc64le s390x
+    rehearsal markup i686 armv7l aarch64 riscv64 ppc64le s390x
 }
 
 #[test]

@@ -30,6 +30,10 @@ pub struct Inputs {
 
 pub enum Subject {
     Recording(RecordingFiles),
+    Named(Named),
+}
+
+pub enum Named {
     Snapshot(InputFile),
     /// With what is wrong with its wrapping.
     Import(ImportFormat, InputFile, Vec<String>),
@@ -148,7 +152,7 @@ impl Contenders {
         self.files.iter().any(|&(_, content)| content != Content::Other)
     }
 
-    pub fn subject(mut self) -> Result<Subject> {
+    pub fn subject(self) -> Result<Subject> {
         let recordings = self.files.iter().filter(|(_, content)| *content == Content::Recording).map(|(file, _)| file);
         // perf keeps the previous recording beside the new one.
         if let Some(main) = only_one(recordings.min_set_by_key(|file| file.name().ends_with(".old")), |file| file)? {
@@ -162,22 +166,21 @@ impl Contenders {
         }
         let snapshots = self.files.iter().filter(|(_, content)| *content == Content::Snapshot).map(|(file, _)| file);
         if let Some(file) = only_one(snapshots.collect(), |file| file)? {
-            return Ok(Subject::Snapshot(file.clone()));
+            return Ok(Subject::Named(Named::Snapshot(file.clone())));
         }
         let imports = self.files.iter().filter_map(|(file, content)| {
             if let Content::Import(format) = content { Some((*format, file)) } else { None }
         });
         if let Some((format, file)) = only_one(imports.collect(), |(_, file)| file)? {
-            return Ok(Subject::Import(format, file.clone(), self.damage_around(file)));
+            return Ok(Subject::Named(Named::Import(format, file.clone(), self.damage_around(file))));
         }
 
-        self.failures.sort_by_key(|(path, _)| !is_named_like_recording(path));
-
+        let failure = self.failures.iter().min_by_key(|(path, _)| !is_named_like_recording(path));
         let why_not = |file: &InputFile| {
             let cause = file.bytes.read(0, HEAD_BYTES).map(|head| why_not_a_recording(file.name(), &head));
             self.damage_around(file).into_iter().chain([cause.unwrap_or_else(|error| error.to_string())]).join(" ")
         };
-        Err(match (&self.meant, self.failures.first(), &self.files[..]) {
+        Err(match (&self.meant, failure, &self.files[..]) {
             (Some(file), ..) => Error::Unusable(why_not(file)),
             (None, Some((_, error)), _) => error.clone(),
             (None, None, [(file, _)]) => Error::NoRecording(why_not(file)),

@@ -3,25 +3,25 @@
 mod answer;
 mod code;
 mod inputs;
+mod open;
 mod pack;
 mod share;
 
 use std::sync::Arc;
 
 pub use inputs::Inputs;
-use inputs::{Subject, sort_inputs};
+use inputs::sort_inputs;
+pub use open::{NamedProfile, Opened};
 
 use crate::binary::{Image, Library, Locator};
 pub use crate::binary::{Place, PlaceKind, ThisMachine};
 use crate::error::Result;
 use crate::host::Host;
-use crate::import;
 pub use crate::ingest::Options;
 use crate::ingest::{Ingested, Needs, ingest};
 use crate::model::{BinaryId, KnownCode, Profile, Recording};
 use crate::perfdata::RecordingFiles;
 use crate::query::{Listing, Queries, QueryCache};
-use crate::snapshot::Snapshot;
 use crate::symbolize::{NameLayer, find_lines, find_names};
 
 /// One open recording. A change that fails or is cancelled leaves it as it was.
@@ -41,28 +41,6 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// Finds the recording among the inputs by its content.
-    pub async fn open(inputs: Inputs, host: &dyn Host) -> Result<Self> {
-        let (mut library, options) = (Library::default(), inputs.options);
-        let mut analysis = Self::default();
-        match sort_inputs(inputs, &mut library, host).await?.subject()? {
-            Subject::Recording(files) => {
-                analysis.files = Some(files);
-                analysis.rebuild(library, options, host).await?;
-            }
-            Subject::Snapshot(file) => {
-                (analysis.profile, analysis.known_code) = Snapshot::read(&file)?.into_profile();
-                analysis.locator = Locator::new(library);
-            }
-            Subject::Import(format, file, damage) => {
-                analysis.profile = import::read(format, &file, host)?;
-                analysis.profile.recording.flaws.damage.extend(damage);
-                analysis.locator = Locator::new(library);
-            }
-        }
-        Ok(analysis)
-    }
-
     /// Takes more binaries, debug files and folders. Says whether they hold a profile of their own.
     pub async fn add(&mut self, inputs: Inputs, host: &dyn Host) -> Result<bool> {
         let mut library = self.locator.library.clone();

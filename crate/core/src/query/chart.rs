@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::bins::Axis;
 use super::flame::MAX_PIXELS;
-use super::search::Found;
+use super::search::SearchHits;
 use super::selection::whole_time;
 use super::shape::Shape;
 use super::transform::{Identity, Recipe};
@@ -138,7 +138,7 @@ impl Queries<'_> {
         Ok(chart)
     }
 
-    fn fill_chart(self, chart: &mut FlameChart, shape: &Shape, found: &Found, boxes: &[ChartBox], scale: f64) {
+    fn fill_chart(self, chart: &mut FlameChart, shape: &Shape, found: &SearchHits, boxes: &[ChartBox], scale: f64) {
         let mut label_numbers: HashMap<FunctionId, u32> = HashMap::new();
         for ChartBox { node, depth, pixels, amount, waited } in boxes {
             let function = shape.nodes.function[*node as usize];

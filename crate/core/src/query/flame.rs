@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::compare::Baseline;
-use super::search::Found;
+use super::search::SearchHits;
 use super::transform::{Identity, Recipe};
 use super::tree::{Item, Tree, TreeKind};
 use super::*;
@@ -22,7 +22,7 @@ const WAITS: usize = 1;
 struct Side<'a> {
     queries: Queries<'a>,
     tree: RefMut<'a, Tree>,
-    found: Found,
+    found: SearchHits,
     scale: f64,
 }
 
@@ -55,7 +55,19 @@ impl Queries<'_> {
         baseline: Option<Queries>,
         by_samples: bool,
     ) -> Result<FlameGraph> {
-        let FlameGraphRequest { scope, direction, search, .. } = request;
+        let find = |queries: Queries, recipe: &Recipe| queries.find(request.search.as_ref(), recipe);
+        self.flame_graph_with(&find, request, baseline, by_samples)
+    }
+
+    /// `find` stands for the request's search.
+    pub(super) fn flame_graph_with(
+        self,
+        find: &dyn Fn(Queries, &Recipe) -> SearchHits,
+        request: &FlameGraphRequest,
+        baseline: Option<Queries>,
+        by_samples: bool,
+    ) -> Result<FlameGraph> {
+        let FlameGraphRequest { scope, direction, .. } = request;
         let baseline = request.compare.map(|how| Baseline::new(self, baseline, scope, how)).transpose()?;
         let (identity, grouping) = match (&baseline, request.grouping) {
             (None, grouping) => (Identity::Function, grouping),
@@ -71,7 +83,7 @@ impl Queries<'_> {
         let waits = series.iter().copied().filter(|&id| all_series[id].activity != Activity::Running).collect_vec();
         let own_kind = kind(&scope.filter);
         let own_tree = self.tree(&own_kind);
-        let found = self.find(search.as_ref(), &own_kind.recipe);
+        let found = find(self, &own_kind.recipe);
         let search_result = found.result(|| found.matched(self, &weights, grouping).sum());
         let graph = FlameGraph { total: weights.total, search: search_result, ..FlameGraph::default() };
         let wait_weights = (!waits.is_empty()).then(|| self.weights(&scope.filter, &waits, grouping));
@@ -83,7 +95,7 @@ impl Queries<'_> {
             let weights = queries.weights(filter, series, grouping);
             let scale = baseline.scale(weights.total, graph.total);
             tree.borrow_mut().weigh(vec![weights]);
-            let found = queries.find(search.as_ref(), &kind(filter).recipe);
+            let found = find(*queries, &kind(filter).recipe);
             sides.push(Side { queries: *queries, tree: tree.borrow_mut(), found, scale });
         }
         // Events can be recorded with no period at all.

@@ -30,11 +30,12 @@ pub struct Matches {
 }
 
 /// A request's search, which may be absent or mistyped.
-pub struct Found(Option<Rc<Result<Matches, String>>>);
+#[derive(Default)]
+pub struct SearchHits(Option<Rc<Result<Matches, String>>>);
 
 impl Queries<'_> {
-    pub(super) fn find(self, search: Option<&Search>, recipe: &Recipe) -> Found {
-        Found(search.filter(|search| !search.text.is_empty()).map(|search| {
+    pub(super) fn find(self, search: Option<&Search>, recipe: &Recipe) -> SearchHits {
+        SearchHits(search.filter(|search| !search.text.is_empty()).map(|search| {
             self.cache.matches.get(&(search.clone(), recipe.clone()), || {
                 let pattern = search.compile()?;
                 let functions = self.profile.names.functions.iter().map(|f| pattern.is_match(&f.name)).collect();
@@ -44,7 +45,7 @@ impl Queries<'_> {
     }
 }
 
-impl Found {
+impl SearchHits {
     fn matches(&self) -> Option<&Matches> {
         self.0.as_deref()?.as_ref().ok()
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::flat::Costs;
-use super::search::Found;
+use super::search::SearchHits;
 use super::transform::{Identity, Recipe};
 use super::*;
 use crate::error::Result;
@@ -131,7 +131,7 @@ impl<'a> Queries<'a> {
         (function.name.as_bytes(), function.binary.map(|binary| &self.profile.recording.binaries[binary]))
     }
 
-    fn fill_flat_table(self, table: &mut Table, request: &TableRequest, columns: &Columns<'a>, found: &Found) {
+    fn fill_flat_table(self, table: &mut Table, request: &TableRequest, columns: &Columns<'a>, found: &SearchHits) {
         let (kind, binaries) = (request.table, &self.profile.recording.binaries);
         let flat_costs =
             |event: &&Event| self.flat_costs(&request.scope.filter, &event.series, kind, Identity::Function);

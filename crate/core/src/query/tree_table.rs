@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::cache::Weights;
 use super::flat::Costs;
-use super::search::Found;
+use super::search::SearchHits;
 use super::table::Columns;
 use super::transform::{Identity, Recipe};
 use super::tree::{Item, Tree, TreeKind};
@@ -27,7 +27,7 @@ struct Lister<'a, 'b> {
     queries: Queries<'a>,
     tree: &'b mut Tree,
     columns: &'b Columns<'a>,
-    found: &'b Found,
+    found: &'b SearchHits,
     direction: Direction,
     /// Rows of a smaller share are hidden.
     min_share: f64,
@@ -82,7 +82,7 @@ impl<'a> Queries<'a> {
         direction: Direction,
         columns: &Columns<'a>,
         mut lanes: Vec<Rc<Weights>>,
-        found: &Found,
+        found: &SearchHits,
     ) {
         let grouping = request.grouping;
         if let Some(main) = lanes.get(columns.main).filter(|_| found.is_active()) {

@@ -22,13 +22,13 @@ pub struct NameLayer {
 }
 
 /// What the files say about every frame.
-struct Described {
+struct Descriptions {
     binaries: Column<BinaryId, (Arc<Image>, Description)>,
     /// Each frame's index among its binary's described addresses.
     places: Column<FrameId, Option<u32>>,
 }
 
-impl Described {
+impl Descriptions {
     async fn new(
         recording: &Recording,
         wanted: &Column<BinaryId, Wanted>,
@@ -92,7 +92,7 @@ pub async fn find_names(
     locator: &mut Locator,
     host: &dyn Host,
 ) -> Result<NameLayer> {
-    let mut described = Described::new(recording, wanted, locator, false, host).await?;
+    let mut described = Descriptions::new(recording, wanted, locator, false, host).await?;
     let mut names = Names::default();
     let (mut first_function, mut files) = (Column::<BinaryId, usize>::default(), Column::default());
     for (binary, (image, description)) in recording.binaries.ids().zip(described.binaries.iter_mut()) {
@@ -153,7 +153,7 @@ pub async fn find_lines(
     host: &dyn Host,
 ) -> Result<Lines> {
     let Profile { recording, names, .. } = profile;
-    let described = Described::new(recording, wanted, locator, true, host).await?;
+    let described = Descriptions::new(recording, wanted, locator, true, host).await?;
     let mut files = Distinct::default();
     let mut file_ids = |(_, description): &(_, Description)| -> Column<SourceFileId, _> {
         description.files.iter().map(|file| SourceFileId::new(files.insert_full(file.clone()).0)).collect()
