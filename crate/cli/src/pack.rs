@@ -1,6 +1,6 @@
 //! `stackglass pack`.
 
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -14,6 +14,22 @@ use crate::report_text::printable;
 
 const LEVEL: i32 = 3;
 const READ_BYTES: usize = 1 << 20;
+/// Whoever opens the pack can begin decoding at any frame.
+const FRAME_BYTES: usize = 8 << 20;
+
+/// Makes a zstd frame of each write.
+struct Framing<W>(zstd::bulk::Compressor<'static>, W);
+
+impl<W: Write> Write for Framing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.write_all(&self.0.compress(bytes)?)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.1.flush()
+    }
+}
 
 #[derive(Args)]
 pub struct PackArgs {
@@ -35,9 +51,9 @@ impl PackArgs {
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
         output::to_private_file(&self.output, &[&self.recording], |out| {
-            let mut packer = zstd::Encoder::new(out, LEVEL)?;
+            let mut packer = zstd::bulk::Compressor::new(LEVEL)?;
             packer.include_checksum(true)?;
-            let mut archive = tar::Builder::new(packer);
+            let mut archive = tar::Builder::new(BufWriter::with_capacity(FRAME_BYTES, Framing(packer, out)));
             for file in &files {
                 let mut header = tar::Header::new_gnu();
                 header.set_size(file.bytes.len());
@@ -45,8 +61,7 @@ impl PackArgs {
                 let content: &mut dyn Read = &mut BufReader::with_capacity(READ_BYTES, file.bytes.reader());
                 archive.append_data(&mut header, &file.path, bar.wrap_read(content))?;
             }
-            archive.into_inner()?.finish()?;
-            Ok(())
+            Ok(archive.into_inner()?.flush()?)
         })?;
         drop(bar);
 

@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Read};
 
 use super::Bytes;
+use super::frames::{Frames, Start, Starts};
 use crate::error::Result;
 
 const INPUT_RUN: u64 = 1 << 20;
@@ -59,6 +60,11 @@ pub(super) struct Cursor {
 
 impl Cursor {
     pub fn new(packed: &Bytes, codec: Codec) -> Result<Self> {
+        Self::at(Start::default(), &Starts::default(), packed, codec)
+    }
+
+    /// `start` is one of `starts`, which the decoder adds to.
+    pub fn at(start: Start, starts: &Starts, packed: &Bytes, codec: Codec) -> Result<Self> {
         let input_run = packed.len().clamp(1, INPUT_RUN);
         let input = BufReader::with_capacity(input_run as usize, packed.reader());
         let max_window_kb = 1 << (MAX_WINDOW_LOG - 10);
@@ -71,13 +77,12 @@ impl Cursor {
             Codec::Lzma => Box::new(lzma_rust2::LzmaReader::new_mem_limit(input, max_window_kb, None)?),
             Codec::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
             Codec::Zstd => {
-                let mut decoder = zstd::Decoder::with_buffer(input)?;
                 // Only the window that the data fills is ever touched, but wasm32 cannot even reserve 2 GiB.
-                decoder.window_log_max(MAX_WINDOW_LOG + u32::from(usize::BITS > 32))?;
-                Box::new(decoder)
+                let window_log = MAX_WINDOW_LOG + u32::from(usize::BITS > 32);
+                Box::new(Frames::new(input, window_log, start, starts.clone())?)
             }
         };
-        Ok(Self { decoder, codec, input_run, position: 0, crc: None })
+        Ok(Self { decoder, codec, input_run, position: start.position, crc: None })
     }
 
     /// Fills `into` unless the stream ends or fails first. Either way `position` tells how far it came.

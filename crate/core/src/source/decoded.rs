@@ -1,10 +1,11 @@
-//! Random access to compressed data, which can only be decoded from its start.
+//! Random access to compressed data, most of which can only be decoded from its start.
 
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::codec::Cursor;
+use super::frames::{Start, Starts};
 use super::pages::{Page, Pages, copy_from, lock};
 use super::{Bytes, Codec, Pending, Source, Stream};
 use crate::error::{Error, Result};
@@ -43,6 +44,7 @@ struct State {
     len: u64,
     crc: Option<u32>,
     pages: Pages,
+    starts: Starts,
     end: OnceLock<End>,
     /// Held while pages are decoded, so that threads wait for a page rather than each decode up to it.
     turn: Mutex<()>,
@@ -51,7 +53,7 @@ struct State {
 impl Decoded {
     pub fn new(packed: Bytes, codec: Codec, len: u64, crc: Option<u32>) -> Self {
         let (pages, end, turn) = (Pages::new(PAGE), OnceLock::new(), Mutex::new(()));
-        Self(Arc::new(State { packed, codec, len, crc, pages, end, turn }))
+        Self(Arc::new(State { packed, codec, len, crc, pages, starts: Starts::default(), end, turn }))
     }
 
     pub fn bytes(&self) -> Bytes {
@@ -79,11 +81,16 @@ impl State {
         Error::unusable(format!("the compressed data {}", flaw.unwrap_or("is shorter than its stated size")))
     }
 
-    /// Of `own` and the parked decoders, the one that has least to do to reach `offset`.
+    /// Of `own`, the parked decoders and a new one, that which has least to do to reach `offset`.
     fn cursor_for(&self, offset: u64, own: Option<Cursor>) -> Result<Cursor> {
+        // The checksum is of everything.
+        let start = if self.crc.is_some() { Start::default() } else { self.starts.last_until(offset) };
+        let own = own.filter(|cursor| cursor.position >= start.position);
         let mut parked = lock(&PARKED);
         let own_position = own.as_ref().map(|cursor| cursor.position);
-        let helps = |cursor: &Cursor| cursor.position <= offset && Some(cursor.position) > own_position;
+        let helps = |cursor: &Cursor| {
+            (start.position..=offset).contains(&cursor.position) && Some(cursor.position) > own_position
+        };
         let usable =
             parked.iter().enumerate().filter(|(_, (owner, cursor))| *owner == self.pages.owner && helps(cursor));
         let best = usable.max_by_key(|(_, (_, cursor))| cursor.position).map(|(index, _)| index);
@@ -92,7 +99,7 @@ impl State {
         if let Some(cursor) = best.or(own) {
             return Ok(cursor);
         }
-        let mut cursor = Cursor::new(&self.packed, self.codec)?;
+        let mut cursor = Cursor::at(start, &self.starts, &self.packed, self.codec)?;
         cursor.crc = self.crc.map(|_| crc32fast::Hasher::new());
         Ok(cursor)
     }

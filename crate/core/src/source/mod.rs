@@ -6,6 +6,7 @@ mod codec;
 mod decoded;
 mod file;
 mod folder;
+mod frames;
 mod pages;
 mod unpack;
 

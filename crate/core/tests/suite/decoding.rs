@@ -71,6 +71,23 @@ fn a_stream_larger_than_the_cache_can_be_read_backwards() {
 }
 
 #[test]
+fn going_back_begins_at_the_nearest_zstd_frame() {
+    const FRAME: usize = 1_500_000;
+    let data = noise(4, 8 * FRAME);
+    let (packed, read) = watched(data.chunks(FRAME).flat_map(|frame| compress(Codec::Zstd, frame)).collect());
+    let bytes = decoded(packed, Codec::Zstd, data.len() as u64);
+    // A stream leaves nothing in the cache.
+    assert!(streamed(&bytes, 70_000) == data);
+    let before = read();
+    let start = 7 * FRAME + 100_000;
+    assert_eq!(bytes.read(start as u64, 10).unwrap(), data[start..start + 10]);
+    assert!(read() - before <= FRAME as u64);
+    for start in (1..7).rev().map(|frame| frame * FRAME - 5) {
+        assert_eq!(bytes.read(start as u64, 10).unwrap(), data[start..start + 10]);
+    }
+}
+
+#[test]
 fn small_reads_share_a_page() {
     let data = noise(3, 1 << 20);
     let (bytes, read) = watched(data.clone());
