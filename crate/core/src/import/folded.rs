@@ -6,10 +6,11 @@ use hashbrown::HashMap;
 use super::check_growth;
 use super::text::Text;
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::host::{Host, Unattended};
 use crate::model::{NO_CPU, NO_TIME, NamedFrame, NamedSample, ProfileBuilder, Unit};
 use crate::source::InputFile;
 
+const SURVEYED_BYTES: u64 = 256 << 10;
 /// The kernel cuts a thread's name to this.
 const MAX_THREAD_NAME: usize = 15;
 /// First parts that are short enough for thread names, but more likely functions.
@@ -88,12 +89,35 @@ pub fn recognise(head: &str) -> bool {
 }
 
 pub fn read(file: &InputFile, host: &dyn Host, builder: &mut ProfileBuilder) -> Result<()> {
-    let has_threads = survey(file, host)?;
+    // The first lines nearly always tell, which spares a pass over the whole file.
+    let mut opening = Survey::default();
+    let start = InputFile { path: file.path.clone(), bytes: file.bytes.slice(0, SURVEYED_BYTES) };
+    each_line(&start, &Unattended, |_, line| {
+        opening.see(&line);
+        Ok(())
+    })?;
+    let survey = read_as(opening.has_threads(), file, host, builder)?;
+    if survey.is_comparison() {
+        return Err(Error::unusable(format!(
+            "{} has two weights on each line, so it is a comparison already. Open the two profiles and compare them here.",
+            file.path
+        )));
+    }
+    if survey.has_threads() != opening.has_threads() {
+        *builder = ProfileBuilder::default();
+        read_as(survey.has_threads(), file, host, builder)?;
+    }
+    Ok(())
+}
+
+fn read_as(has_threads: bool, file: &InputFile, host: &dyn Host, builder: &mut ProfileBuilder) -> Result<Survey> {
+    let mut survey = Survey::default();
     let series = builder.add_event("samples", Unit::Count);
     let mut threads: HashMap<String, i32> = HashMap::new();
     let mut total: u64 = 0;
     let (mut skipped, mut first_skipped) = (0, None);
     each_line(file, host, |number, line| {
+        survey.see(&line);
         match line {
             Line::Empty => {}
             Line::Other => (skipped, first_skipped) = (skipped + 1, first_skipped.or(Some(number))),
@@ -126,30 +150,37 @@ pub fn read(file: &InputFile, host: &dyn Host, builder: &mut ProfileBuilder) -> 
             format!("Lines that do not end in a weight were skipped: {skipped}, the first being line {first}.");
         builder.recording().flaws.damage.push(damage);
     }
-    Ok(())
+    Ok(survey)
 }
 
-/// Says whether lines start with a thread's name, as those made from perf recordings do. The format does not tell.
-fn survey(file: &InputFile, host: &dyn Host) -> Result<bool> {
-    let (mut all_short, mut all_entry_points, mut all_with_two_weights) = (true, true, true);
-    let mut stacks = 0;
-    each_line(file, host, |_, line| {
+/// What the lines so far show of things that the format does not tell.
+#[derive(Default)]
+struct Survey {
+    stacks: u64,
+    has_long_root: bool,
+    has_other_root: bool,
+    has_single_weight: bool,
+}
+
+impl Survey {
+    fn see(&mut self, line: &Line) {
         if let Line::Stack { stack, .. } = line {
-            let first = stack.split(';').next().unwrap_or_default();
-            all_short &= first.chars().count() <= MAX_THREAD_NAME;
-            all_entry_points &= ENTRY_POINTS.contains(&first);
-            all_with_two_weights &= split_number(stack).is_some();
-            stacks += 1;
+            let root = stack.split(';').next().unwrap_or_default();
+            self.has_long_root |= root.chars().nth(MAX_THREAD_NAME).is_some();
+            self.has_other_root |= !ENTRY_POINTS.contains(&root);
+            self.has_single_weight = self.has_single_weight || split_number(stack).is_none();
+            self.stacks += 1;
         }
-        Ok(())
-    })?;
-    if stacks > 1 && all_with_two_weights {
-        return Err(Error::unusable(format!(
-            "{} has two weights on each line, so it is a comparison already. Open the two profiles and compare them here.",
-            file.path
-        )));
     }
-    Ok(all_short && !all_entry_points)
+
+    /// Whether lines start with a thread's name, as those made from perf recordings do.
+    fn has_threads(&self) -> bool {
+        self.has_other_root && !self.has_long_root
+    }
+
+    fn is_comparison(&self) -> bool {
+        self.stacks > 1 && !self.has_single_weight
+    }
 }
 
 fn each_line(file: &InputFile, host: &dyn Host, mut take: impl FnMut(u64, Line) -> Result<()>) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::host::{Host, Progress, Stage};
 use crate::source::InputFile;
 
-const RUN: usize = 1 << 20;
+const RUN: usize = 4 << 20;
 const MAX_ITEM_BYTES: usize = 64 << 20;
 
 pub struct Text<'a> {
@@ -43,7 +43,7 @@ impl<'a> Text<'a> {
         }
         self.host.progress(Progress { stage: Stage::Reading, done: self.read, total: self.file.bytes.len() })?;
         // A long item is parsed anew each time, so its window doubles.
-        let run = self.file.bytes.read(self.read, self.buffer.len().clamp(RUN, 16 * RUN) as u64)?;
+        let run = self.file.bytes.read(self.read, self.buffer.len().clamp(RUN, 4 * RUN) as u64)?;
         self.read += run.len() as u64;
         let start = self.buffer.len();
         self.buffer.resize(start + self.decoder.max_utf8_buffer_length(run.len()).expect("a run is small"), 0);

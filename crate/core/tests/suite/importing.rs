@@ -37,6 +37,14 @@ fn a_root_function_is_not_taken_for_a_thread() {
 }
 
 #[test]
+fn the_last_line_can_still_tell_what_the_roots_are() {
+    let ending_in =
+        |root: &str, last: &str| stacks(&open(format!("{root};work 1\n").repeat(40_000) + last).unwrap(), "samples");
+    assert_eq!(ending_in("main", "pool;work 1\n"), ["main;work 40000", "pool;work 1"]);
+    assert_eq!(ending_in("run", "run_a_long_errand;work 1\n"), ["all;run;work 40000", "all;run_a_long_errand;work 1"]);
+}
+
+#[test]
 fn doubtful_folded_lines_are_named() {
     assert!(refusal("a;b 1\na;c 0.5\n").contains("line 2: the weight 0.5"));
     assert!(refusal("a;b 1 2\na;c 3 4\n").contains("two weights"));
