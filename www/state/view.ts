@@ -69,6 +69,12 @@ const schema = v.object({
 
 export type View = v.InferOutput<typeof schema>;
 
+type CodePlace = NonNullable<View['code']>;
+
+export function placeIn({ name }: { name: string }, where: Partial<CodePlace>): CodePlace {
+  return { name, entry: null, copy: null, row: null, line: null, ...where };
+}
+
 export const DEFAULT_VIEW: View = v.parse(schema, {});
 
 function toFragment(state: View): string {

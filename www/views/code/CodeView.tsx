@@ -8,7 +8,7 @@ import { ask, useQuery } from '../../state/query';
 import { scope } from '../../state/scope';
 import { currentSession } from '../../state/session';
 import { sheet } from '../../state/sheet';
-import { amend, navigate, view, viewed } from '../../state/view';
+import { amend, navigate, placeIn, view, viewed } from '../../state/view';
 import { Empty, Segments, Select } from '../../ui/controls';
 import { fileName, formatShare, plural } from '../../ui/format';
 import { RankedList } from '../../ui/labels';
@@ -34,9 +34,7 @@ function CopySelect({ annotation, code }: { annotation: Annotation; code: CodeRe
       label={copies.length > 1 ? plural(copies.length, 'copy', 'copies') : 'Inlined'}
       value={String(copy)}
       options={copies.map((one) => [String(one.id), describe(one)])}
-      onChange={(id) =>
-        navigate({ code: { name: code.function.name, entry: null, copy: Number(id), row: null, line: null } })
-      }
+      onChange={(id) => navigate({ code: placeIn(code.function, { copy: Number(id) }) })}
     />
   );
 }

@@ -15,7 +15,7 @@ import {
 } from '../../generated/types';
 import { useQuery } from '../../state/query';
 import { chosenEvent, eventNamed } from '../../state/scope';
-import { amend, navigate } from '../../state/view';
+import { amend, navigate, placeIn } from '../../state/view';
 import { countedThing, fileName, formatNumber, formatShare } from '../../ui/format';
 import { ROW, Rows, rowsWanted, Share } from './Rows';
 
@@ -102,10 +102,10 @@ export function InstructionPane({ annotation, code, width, cursor, moveCursor, p
 
   const follow = (link: CodeLink, row: number): void => {
     if (!link.function) return;
-    amend({ code: { name: code.function.name, entry: code.entry, copy: code.copy, row, line: null } });
+    amend({ code: placeIn(code.function, { entry: code.entry, copy: code.copy, row }) });
     navigate({
       selected: link.function,
-      code: { name: link.function.name, entry: link.entry, copy: null, row: null, line: null },
+      code: placeIn(link.function, { entry: link.entry }),
     });
   };
   const activate = (at: number): void => {
