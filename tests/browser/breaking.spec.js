@@ -229,15 +229,30 @@ test.describe('a worker that', () => {
   });
 });
 
+function recordAnew(path) {
+  renameSync(path, `${path}.old`);
+  copyFileSync(fixture('frame-pointers/perf.data'), path);
+  // Chromium goes by this time.
+  utimesSync(path, 1, 1);
+}
+
+test('a recording that is made anew while it is read is refused', async ({ app, page }, info) => {
+  const path = info.outputPath('perf.data');
+  copyFileSync(fixture('compressed/perf.data'), path);
+  await app.arm('open', 'wait');
+  await app.drop([path]);
+  await app.expectHeld();
+  recordAnew(path);
+  await page.evaluate(() => probe.release());
+  await expect(app.alert).toHaveText(/changed on disk/);
+});
+
 test.describe('a recording that is made anew on the disk', () => {
   test.beforeEach(async ({ app }, info) => {
     const path = info.outputPath('perf.data');
     copyFileSync(fixture('compressed/perf.data'), path);
     await app.script('open', [path]);
-    renameSync(path, `${path}.old`);
-    copyFileSync(fixture('frame-pointers/perf.data'), path);
-    // Chromium goes by this time.
-    utimesSync(path, 1, 1);
+    recordAnew(path);
   });
 
   test('is not read again for added files', async ({ app }) => {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use js_sys::Uint8Array;
 use stackglass_core::binary::HEAD_BYTES;
 use stackglass_core::error::{Error, Result};
-use stackglass_core::source::{Bytes, CACHED_PAGE, InputFile, Source, Stream};
+use stackglass_core::source::{Bytes, CACHED_PAGE, InputFile, Pending, Source, Stream};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileReaderSync};
 
@@ -31,12 +31,10 @@ struct BrowserFile {
     /// The file's start, which holds a recording's sizes or a binary's build id.
     head: Mutex<Vec<u8>>,
     checked_in_job: AtomicU32,
-    /// The first page, if it was read ahead, until the cache takes it.
-    first_page: Mutex<Vec<u8>>,
 }
 
 pub fn input_file(path: String, file: File) -> InputFile {
-    with_first_page(path, file, Vec::new())
+    with_first_page(path, file, None)
 }
 
 /// Every file is looked at, and the browser reads their first pages sooner side by side than one by one.
@@ -49,24 +47,27 @@ pub async fn input_files(files: Vec<(String, File)>) -> Vec<InputFile> {
     for (path, file) in files {
         // A read that fails is tried again when it is needed, and then says why.
         let page = match readings.next().flatten() {
-            Some(reading) => reading.await.map(|buffer| Uint8Array::new(&buffer).to_vec()).unwrap_or_default(),
-            None => Vec::new(),
+            Some(reading) => reading.await.ok().map(|buffer| Uint8Array::new(&buffer).to_vec()),
+            None => None,
         };
         inputs.push(with_first_page(path, file, page));
     }
     inputs
 }
 
-fn with_first_page(path: String, file: File, page: Vec<u8>) -> InputFile {
+fn with_first_page(path: String, file: File, page: Option<Vec<u8>>) -> InputFile {
     let file = BrowserFile {
         path: path.clone(),
         file,
-        head: Mutex::new(page[..page.len().min(HEAD_BYTES as usize)].to_vec()),
+        head: Mutex::new(page.as_deref().map(head_of).unwrap_or_default().to_vec()),
         checked_in_job: AtomicU32::new(JOB.load(Ordering::Relaxed)),
-        first_page: Mutex::new(page),
     };
     // Several stages look at a file's first bytes, and each read is a round trip to another process.
-    InputFile { path, bytes: Bytes::new(file).cached() }
+    InputFile { path, bytes: Bytes::new(file).cached_with(page) }
+}
+
+fn head_of(start: &[u8]) -> &[u8] {
+    &start[..start.len().min(HEAD_BYTES as usize)]
 }
 
 /// Browsers give the same error for a file that they may not read and for one that has changed.
@@ -83,18 +84,21 @@ pub fn unreadable(path: &str, has_been_read: bool) -> Error {
     })
 }
 
-impl BrowserFile {
-    fn read(&self, start: u64, length: usize) -> Option<Uint8Array> {
-        let slice = self.file.slice_with_f64_and_f64(start as f64, (start + length as u64) as f64).ok()?;
-        let buffer = FileReaderSync::new().ok()?.read_as_array_buffer(&slice).ok()?;
-        (buffer.byte_length() as usize == length).then(|| Uint8Array::new(&buffer))
-    }
+fn read(file: &File, start: u64, length: usize) -> Option<Uint8Array> {
+    let slice = file.slice_with_f64_and_f64(start as f64, (start + length as u64) as f64).ok()?;
+    let buffer = FileReaderSync::new().ok()?.read_as_array_buffer(&slice).ok()?;
+    (buffer.byte_length() as usize == length).then(|| Uint8Array::new(&buffer))
+}
 
-    /// Chromium refuses to read a file that has changed, but Firefox reads whatever has its name by now.
+/// Chromium refuses to read a file that has changed, but Firefox reads whatever has its name by now.
+fn still_starts_with(file: &File, head: &[u8]) -> bool {
+    head.is_empty() || read(file, 0, head.len()).is_some_and(|now| now.to_vec() == head)
+}
+
+impl BrowserFile {
     fn check_unchanged(&self, head: &[u8]) -> Result<()> {
         let job = JOB.load(Ordering::Relaxed);
-        let is_due = self.checked_in_job.load(Ordering::Relaxed) != job && !head.is_empty();
-        if is_due && self.read(0, head.len()).is_none_or(|now| now.to_vec() != head) {
+        if self.checked_in_job.load(Ordering::Relaxed) != job && !still_starts_with(&self.file, head) {
             return Err(unreadable(&self.path, true));
         }
         self.checked_in_job.store(job, Ordering::Relaxed);
@@ -108,27 +112,43 @@ impl Source for BrowserFile {
     }
 
     fn read_exact_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
-        if let Ok(mut page) = self.first_page.lock()
-            && (offset, into.len()) == (0, page.len())
-        {
-            into.copy_from_slice(&std::mem::take(&mut *page));
-            return Ok(());
-        }
         let mut head = self.head.lock().unwrap_or_else(PoisonError::into_inner);
         self.check_unchanged(&head)?;
         for (start, piece) in (offset..).step_by(LARGEST_READ).zip(into.chunks_mut(LARGEST_READ)) {
-            self.read(start, piece.len()).ok_or_else(|| unreadable(&self.path, !head.is_empty()))?.copy_to(piece);
+            read(&self.file, start, piece.len())
+                .ok_or_else(|| unreadable(&self.path, !head.is_empty()))?
+                .copy_to(piece);
         }
-        let start = &into[..into.len().min(HEAD_BYTES as usize)];
-        if offset == 0 && head.len() < start.len() {
-            *head = start.to_vec();
+        if offset == 0 && head.len() < head_of(into).len() {
+            *head = head_of(into).to_vec();
         }
         Ok(())
     }
 
     /// `None` in a browser whose file streams cannot fill a given buffer, and for a file that has changed.
     fn stream(&self, range: Range<u64>) -> Option<Box<dyn Stream>> {
-        self.check_unchanged(&self.head.lock().unwrap_or_else(PoisonError::into_inner)).ok()?;
-        Some(Box::new(FileStream::open(&self.file, range, unreadable(&self.path, true)).ok()?))
+        let head = self.head.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.check_unchanged(&head).ok()?;
+        let stream = FileStream::open(&self.file, range).ok()?;
+        Some(Box::new(CheckedStream { stream, path: self.path.clone(), file: self.file.clone(), head }))
+    }
+}
+
+/// The browser opens the file anew for each part of a stream, so it may be another by the end.
+struct CheckedStream {
+    stream: FileStream,
+    path: String,
+    file: File,
+    head: Vec<u8>,
+}
+
+impl Stream for CheckedStream {
+    fn read<'a>(&'a mut self, into: &'a mut [u8]) -> Pending<'a, Result<usize>> {
+        Box::pin(async {
+            let count = self.stream.read(into).await.ok();
+            count
+                .filter(|_| !self.stream.has_ended() || still_starts_with(&self.file, &self.head))
+                .ok_or_else(|| unreadable(&self.path, true))
+        })
     }
 }

@@ -7,8 +7,6 @@
 use std::ops::Range;
 
 use js_sys::Array;
-use stackglass_core::error::{Error, Result};
-use stackglass_core::source::{Pending, Stream};
 use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
@@ -25,12 +23,11 @@ pub struct FileStream {
     ring_bytes: u64,
     given: u64,
     length: u64,
-    failure: Error,
 }
 
 impl FileStream {
-    /// Fails in a browser whose streams cannot fill a given buffer. `failure` is what a read that fails will give.
-    pub fn open(file: &Blob, range: Range<u64>, failure: Error) -> Result<Self, JsValue> {
+    /// Fails in a browser whose streams cannot fill a given buffer.
+    pub fn open(file: &Blob, range: Range<u64>) -> Result<Self, JsValue> {
         let length = range.end - range.start;
         // The files of a directory are read side by side anyway.
         let is_dealt = length > PIPES as u64 * STRIPE_BYTES && !Pipe::is_any_open();
@@ -44,7 +41,21 @@ impl FileStream {
             Pipe::open(&Blob::new_with_blob_sequence(&stripes)?, ring_bytes as u32)
         };
         let pipes = (0..count).map(open).collect::<Result<_, _>>()?;
-        Ok(Self { pipes, ring_bytes, given: 0, length, failure })
+        Ok(Self { pipes, ring_bytes, given: 0, length })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.given == self.length
+    }
+
+    /// Reads the next bytes and says how many. Zero means the end.
+    pub async fn read(&mut self, into: &mut [u8]) -> Result<usize, JsValue> {
+        let due = (self.given / STRIPE_BYTES) as usize % self.pipes.len();
+        self.top_up(due).await?;
+        // A ring is a stripe long, so this stops at the stripe's end.
+        let count = self.pipes[due].take(into);
+        self.given += count as u64;
+        Ok(count)
     }
 
     /// Draws on all pipes in a row, so that the browser refills them together while the bytes are worked on.
@@ -58,22 +69,6 @@ impl FileStream {
             }
         }
         Ok(())
-    }
-}
-
-impl Stream for FileStream {
-    fn read<'a>(&'a mut self, into: &'a mut [u8]) -> Pending<'a, Result<usize>> {
-        Box::pin(async {
-            if self.given == self.length {
-                return Ok(0);
-            }
-            let due = (self.given / STRIPE_BYTES) as usize % self.pipes.len();
-            self.top_up(due).await.map_err(|_| self.failure.clone())?;
-            // A ring is a stripe long, so this stops at the stripe's end.
-            let count = self.pipes[due].take(into);
-            self.given += count as u64;
-            Ok(count)
-        })
     }
 }
 
@@ -110,7 +105,7 @@ mod tests {
         let file = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..]))).unwrap();
         for length in [0, 1, SINGLE_RING_BYTES + 1, ROUND, ROUND + 1, 2 * ROUND, 2 * ROUND + STRIPE_BYTES + 77] {
             let start = random.u64(..1000);
-            let open = || FileStream::open(&file, start..start + length, Error::Cancelled).unwrap();
+            let open = || FileStream::open(&file, start..start + length).unwrap();
             let (mut first, mut beside_it) = (open(), open());
             assert_eq!((first.pipes.len() > 1, beside_it.pipes.len()), (length > ROUND, 1));
             for stream in [&mut first, &mut beside_it] {

@@ -7,7 +7,7 @@ use stackglass_wasm::Session;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
-use web_sys::File;
+use web_sys::{Blob, File};
 
 wasm_bindgen_test_configure!(run_in_dedicated_worker);
 
@@ -50,7 +50,7 @@ fn answer(key: &str) -> Value {
 async fn stacks(session: &Session) -> Value {
     let blob =
         session.export(to_js(json!({ "format": "folded", "weight": "samples", "inline": false }))).await.unwrap();
-    let text = JsFuture::from(blob.text()).await.unwrap().as_string().unwrap();
+    let text = JsFuture::from(blob.unchecked_into::<Blob>().text()).await.unwrap().as_string().unwrap();
     let lines = text.lines().map(|line| line.rsplit_once(' ').unwrap());
     lines.map(|(stack, samples)| (stack, samples.parse::<u64>().unwrap())).collect()
 }

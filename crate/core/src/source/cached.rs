@@ -15,7 +15,14 @@ impl Bytes {
         if self.source.is_cached() {
             return self.clone();
         }
-        Self::new(Cached { bytes: self.clone(), pages: Pages::new(CACHED_PAGE) })
+        self.cached_with(None)
+    }
+
+    /// For a host that has read the first [`CACHED_PAGE`] already.
+    pub fn cached_with(&self, first_page: Option<Vec<u8>>) -> Self {
+        let pages = Pages::new(CACHED_PAGE);
+        first_page.map(|page| pages.put(0, page));
+        Self::new(Cached { bytes: self.clone(), pages })
     }
 
     /// For a [`Source`] that passes streams on to these bytes.
