@@ -23,6 +23,7 @@ pub struct Image {
     /// What to add to an offset to get an address, where no segments say it.
     pub(super) shift: Option<u64>,
     pub(super) listing: Option<Listing>,
+    first_with_symbols: Option<Arc<Elf>>,
     symbols: OnceLock<Vec<SymbolTable>>,
     stubs: OnceLock<Option<SymbolTable>>,
 }
@@ -114,7 +115,7 @@ impl Image {
 
     /// A binary may keep a reduced table, so its debug file's comes first.
     fn symbol_file(&self) -> Option<&Arc<Elf>> {
-        self.debug.iter().chain(&self.elves).find(|elf| elf.has_section(".symtab"))
+        self.debug.as_ref().filter(|elf| elf.has_section(".symtab")).or(self.first_with_symbols.as_ref())
     }
 
     /// Takes an ELF file of this build for the parts that are still missing.
@@ -128,6 +129,9 @@ impl Image {
         }
         if [".eh_frame", ".debug_frame", ".ARM.exidx"].iter().any(|name| elf.has_section(name)) {
             self.files.unwind_tables.get_or_insert_with(|| used(&elf));
+        }
+        if elf.has_section(".symtab") {
+            self.first_with_symbols.get_or_insert_with(|| elf.clone());
         }
         self.elves.push(elf);
         let has_some_names = |elf: &&Arc<Elf>| elf.has_section(".dynsym") || elf.has_section(".gnu_debugdata");

@@ -20,6 +20,8 @@ pub const HEAD_BYTES: u64 = 4096;
 const MOST_LISTED: usize = 50_000;
 /// Up to this many files are opened just to see what they are. Beyond it, a file needs a name that is looked for.
 const MOST_EXAMINED: usize = 1000;
+/// A binary considers this many files of one name, and of one build id.
+const MOST_ALIKE: usize = 4096;
 
 /// The machine that the analysis runs on, whose files fit only recordings that were made on it.
 pub struct ThisMachine {
@@ -68,9 +70,17 @@ impl Candidate {
 type Candidates = Vec<Rc<Candidate>>;
 
 #[derive(Default, Clone)]
+struct Namesakes {
+    /// The newest batch first, once `is_sorted`.
+    files: Candidates,
+    is_sorted: bool,
+    is_reported: bool,
+}
+
+#[derive(Default, Clone)]
 pub struct Library {
     batch: u32,
-    by_name: HashMap<String, Candidates>,
+    by_name: HashMap<String, Namesakes>,
     by_build_id: HashMap<Vec<u8>, Candidates>,
     /// ELF files whose first bytes have no build id: modules, `vmlinux`, and split or shared debug files.
     unidentified: Candidates,
@@ -111,7 +121,9 @@ impl Library {
     }
 
     fn index(&mut self, candidate: Rc<Candidate>, head: &[u8]) {
-        self.by_name.entry(name_key(candidate.file.name().as_bytes())).or_default().push(candidate.clone());
+        let namesakes = self.by_name.entry(name_key(candidate.file.name().as_bytes())).or_default();
+        namesakes.files.push(candidate.clone());
+        namesakes.is_sorted = false;
         match Elf::build_id_in_head(head) {
             Some(id) => self.by_build_id.entry(id).or_default().push(candidate),
             None if head.starts_with(b"\x7fELF") || (is_packed(head) && candidate.file.name().contains(".ko")) => {
@@ -124,13 +136,13 @@ impl Library {
 
     /// A file that was used, by the path that it is reported under.
     pub(super) fn file_at(&self, path: &str) -> Option<InputFile> {
-        let mut known = self.by_name.values().flatten().chain(self.opened.values().flatten());
+        let mut known = self.by_name.values().flat_map(|named| &named.files).chain(self.opened.values().flatten());
         let own_kallsyms = || (self.this_machine.as_ref()?.read_kallsyms)().filter(|file| file.path == path);
         known.find(|known| known.file.path == path).map(|known| known.file.clone()).or_else(own_kallsyms)
     }
 
     pub(super) fn with_build_id(&self, id: &[u8]) -> Candidates {
-        self.by_build_id.get(id).cloned().unwrap_or_default()
+        self.by_build_id.get(id).map_or_else(Vec::new, |files| files[files.len().saturating_sub(MOST_ALIKE)..].to_vec())
     }
 
     /// ELF files that only a full look identifies. Those of a kernel package are too many, and go by name.
@@ -139,14 +151,36 @@ impl Library {
         few.iter().filter_map(|candidate| candidate.elf()?.ok())
     }
 
-    pub(super) async fn named(&mut self, name: &[u8]) -> Candidates {
+    async fn namesakes(&mut self, name: &[u8]) -> Option<&mut Namesakes> {
         let key = name_key(name);
         for (place, path) in self.listed.remove(&key).unwrap_or_default() {
             self.examine(place, &path).await;
         }
-        let mut named = self.by_name.get(&key).cloned().unwrap_or_default();
-        named.sort_by_key(|candidate| std::cmp::Reverse(candidate.batch));
-        named
+        let namesakes = self.by_name.get_mut(&key)?;
+        if !std::mem::replace(&mut namesakes.is_sorted, true) {
+            namesakes.files.sort_by_key(|candidate| std::cmp::Reverse(candidate.batch));
+        }
+        Some(namesakes)
+    }
+
+    /// The newest first. A source tree may have any number of them.
+    pub(super) async fn all_named(&mut self, name: &[u8]) -> Candidates {
+        self.namesakes(name).await.map_or_else(Vec::new, |named| named.files.clone())
+    }
+
+    /// The newest batches that are within the limit. The best of only part of a batch could be the wrong file.
+    pub(super) async fn named(&mut self, name: &[u8]) -> Candidates {
+        let Some(Namesakes { files, is_reported, .. }) = self.namesakes(name).await else { return Vec::new() };
+        let Some(beyond) = files.get(MOST_ALIKE) else { return files.clone() };
+        let newer = files[..files.partition_point(|candidate| candidate.batch > beyond.batch)].to_vec();
+        if !std::mem::replace(is_reported, true) {
+            self.problems.push(format!(
+                "More than the limit of {MOST_ALIKE} files are named {}, so only a build id finds one of them. \
+                 Supply the right one by itself.",
+                name_key(name)
+            ));
+        }
+        newer
     }
 
     pub(super) async fn at(&mut self, place: usize, path: &[u8]) -> Option<Rc<Candidate>> {

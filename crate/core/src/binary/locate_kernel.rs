@@ -7,7 +7,7 @@ use super::elf_symbols::addresses_of;
 use super::image::Listing;
 use super::kallsyms::{Kallsyms, LANDMARKS, kernel_shift};
 use super::library::Candidate;
-use super::search::Search;
+use super::search::{MOST_REJECTED, Search};
 use super::{Image, Locator};
 use crate::model::{Binary, BinaryKind, KernelAnchor, Rejection, RejectionCause};
 
@@ -173,6 +173,7 @@ impl KernelListing {
         match fit {
             Ok(fit) if self.found.as_ref().is_none_or(|best| merit(&fit) > merit(best)) => self.found = Some(fit),
             Ok(_) => {}
+            Err(_) if self.rejected.len() >= MOST_REJECTED => {}
             Err(_) if self.rejected.iter().any(|rejection| rejection.path == path) => {}
             Err((cause, reason)) => self.rejected.push(Rejection { path, cause, reason }),
         }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use itertools::Itertools;
 use object::elf;
 
@@ -12,6 +13,9 @@ use super::{Elf, Image};
 use crate::error::Result;
 use crate::model::{Binary, BinaryKind, Info, Rejection, RejectionCause};
 
+/// Of the files that are turned down for one binary, this many are reported.
+pub(super) const MOST_REJECTED: usize = 100;
+
 /// An image in the making.
 pub(super) struct Search {
     pub image: Image,
@@ -20,13 +24,14 @@ pub(super) struct Search {
     pub is_verified: bool,
     pub path: Vec<u8>,
     pub kind: BinaryKind,
-    seen: Vec<Rc<Candidate>>,
+    /// Each is kept, so that its address stays its own.
+    seen: HashMap<*const Candidate, Rc<Candidate>>,
 }
 
 impl Search {
     pub fn new(binary: &Binary) -> Self {
         let Binary { path, build_id, kind } = binary.clone();
-        Self { image: Image::default(), is_verified: !build_id.is_empty(), build_id, path, kind, seen: Vec::new() }
+        Self { image: Image::default(), is_verified: !build_id.is_empty(), build_id, path, kind, seen: HashMap::new() }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -35,16 +40,16 @@ impl Search {
 
     pub fn reject(&mut self, path: &str, cause: RejectionCause, reason: impl ToString) {
         let rejection = Rejection { path: path.into(), cause, reason: reason.to_string() };
-        if !self.image.files.rejected.contains(&rejection) {
-            self.image.files.rejected.push(rejection);
+        let rejected = &mut self.image.files.rejected;
+        if rejected.len() < MOST_REJECTED && !rejected.contains(&rejection) {
+            rejected.push(rejection);
         }
     }
 
     fn parse(&mut self, candidate: Rc<Candidate>) -> Option<Arc<Elf>> {
-        if self.seen.iter().any(|seen| Rc::ptr_eq(seen, &candidate)) {
+        if self.seen.insert(Rc::as_ptr(&candidate), candidate.clone()).is_some() {
             return None;
         }
-        self.seen.push(candidate.clone());
         candidate.elf()?.map_err(|error| self.reject(&candidate.file.path, RejectionCause::Damaged, error)).ok()
     }
 

@@ -32,7 +32,7 @@ impl Library {
     pub async fn source(&mut self, wanted: &SourceFile) -> Option<SourceText> {
         let path = wanted.path.as_bytes();
         self.list_folders().await;
-        let mut candidates = self.named(path).await;
+        let mut candidates = self.all_named(path).await;
         for place in 0..self.places.len() {
             let spellings = match self.places[place].kind {
                 PlaceKind::OwnRoot | PlaceKind::Sysroot if !looks_like_source(path) => continue,

@@ -1,7 +1,6 @@
 //! What is mapped where, now and earlier.
 
-use std::rc::Rc;
-
+use super::map_tree::{HIGH, LOW, MapTree};
 use super::mapped_files::MappedFileId;
 
 #[derive(Clone, Copy)]
@@ -15,7 +14,7 @@ pub struct Map {
 }
 
 impl Map {
-    fn contains(&self, address: u64) -> bool {
+    pub fn contains(&self, address: u64) -> bool {
         (self.start..self.end).contains(&address)
     }
 
@@ -26,10 +25,11 @@ impl Map {
 
 #[derive(Default)]
 pub struct AddressSpace {
-    /// Sorted and disjoint. A forked child shares them until either changes.
-    maps: Rc<Vec<Map>>,
-    /// Each with the time when it went, for samples that arrive late.
-    former: Vec<(Map, u64)>,
+    maps: MapTree,
+    /// The start of the highest map, which every unwound sample asks for.
+    highest_address: u64,
+    /// What each change removed and when, for samples that arrive late.
+    former: Vec<(MapTree, u64)>,
     pub changed_at: u64,
     /// Names this state among all states of all address spaces, once a sample has needed a name for it.
     pub version: Option<u32>,
@@ -37,22 +37,22 @@ pub struct AddressSpace {
 
 impl AddressSpace {
     pub fn forked(&self) -> Self {
-        Self { maps: self.maps.clone(), ..Self::default() }
+        Self { maps: self.maps.clone(), highest_address: self.highest_address, ..Self::default() }
     }
 
     pub fn highest_address(&self) -> u64 {
-        self.maps.last().map_or(0, |map| map.start)
+        self.highest_address
     }
 
     pub fn find(&self, address: u64) -> Option<&Map> {
-        self.maps.get(self.maps.partition_point(|map| map.end <= address)).filter(|map| map.contains(address))
+        self.maps.find(address)
     }
 
     pub fn find_as_of(&self, address: u64, time: u64) -> Option<&Map> {
         let current = self.find(address);
         let former = || {
-            let gone_since = self.former.iter().rev().take_while(|&&(_, until)| until > time);
-            gone_since.map(|(map, _)| map).find(|map| map.since <= time && map.contains(address))
+            let mut gone_since = self.former.iter().rev().take_while(|&&(_, until)| until > time);
+            gone_since.find_map(|(maps, _)| maps.find(address).filter(|map| map.since <= time))
         };
         current.filter(|map| map.since <= time).or_else(former).or(current)
     }
@@ -66,14 +66,16 @@ impl AddressSpace {
         if start >= end {
             return;
         }
-        let maps = Rc::make_mut(&mut self.maps);
-        let overlapped = maps.partition_point(|map| map.end <= start)..maps.partition_point(|map| map.start < end);
-        let old = &maps[overlapped.clone()];
-        let left = old.first().filter(|map| map.start < start).map(|map| Map { end: start, ..*map });
-        let right =
-            old.last().filter(|map| map.end > end).map(|map| Map { start: end, offset: map.offset_of(end), ..*map });
-        let removed = maps.splice(overlapped, [left, new, right].into_iter().flatten());
-        self.former.extend(removed.map(|map| (map, time)));
+        let (below, rest) = self.maps.split(start);
+        let (removed, above) = rest.split(end);
+        self.maps = match new.or_else(|| above.outermost(LOW)) {
+            Some(next) => MapTree::join(&below, next, &above.split(next.end).1),
+            None => below,
+        };
+        self.highest_address = self.maps.outermost(HIGH).map_or(0, |map| map.start);
+        if !removed.is_empty() {
+            self.former.push((removed, time));
+        }
         (self.changed_at, self.version) = (self.changed_at.max(time), None);
     }
 }

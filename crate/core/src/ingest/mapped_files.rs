@@ -10,7 +10,7 @@ use crate::binary::{SymbolTable, SymbolTableBuilder, Wanted, normalise_build_id}
 use crate::model::*;
 use crate::perfdata::{Features, Mapping};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct MappedFileId(u32);
 
 /// A binary whose kind and build id may still be completed when it is first hit.

@@ -7,6 +7,7 @@ mod costs;
 mod derived;
 mod gaps;
 mod join;
+mod map_tree;
 mod mapped_files;
 mod off_cpu;
 mod pass;

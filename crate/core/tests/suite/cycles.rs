@@ -2,6 +2,7 @@
 
 use stackglass_core::source::InputFile;
 
+use crate::dwarf_builder::*;
 use crate::elf_builder::{Sections, build_id, elf};
 use crate::mutations::fixture;
 use crate::packing::input;
@@ -9,59 +10,12 @@ use crate::recorder::{Event, Fields, Layout, USER};
 use crate::scene::{BASE, MAIN, START, WORK, costs, recording_of, survives, try_open};
 use crate::stacks::stacks;
 
-fn fields() -> Fields {
-    Fields(Vec::new(), false)
-}
-
-fn app() -> Sections {
-    Sections::of(elf(Some(BASE), &["_start", "main", "work"], &[]))
-}
-
 fn only_stack(files: &[InputFile]) -> String {
     let recording = recording_of(&[Event::cycles()]).hit(1, &[USER, WORK, MAIN, START]).write(Layout::File);
     let analysis = try_open([&[input("perf.data", recording)], files].concat()).unwrap();
     let stack = stacks(analysis.profile(), "cycles").remove(0);
     assert!(survives(Ok(analysis)));
     stack
-}
-
-const UNIT: u8 = 1;
-const FUNCTION: u8 = 2;
-const INLINED: u8 = 3;
-const DEFINITION: u8 = 4;
-const DEFINITION_ELSEWHERE: u8 = 5;
-const NAMED: u8 = 6;
-const TYPE: u8 = 7;
-/// Each is a code, a tag, whether it has children, and pairs of an attribute and a form.
-const ABBREVIATIONS: [&[u8]; 7] = [
-    &[UNIT, 0x11, 1, 0x11, 1, 0x12, 7],
-    &[FUNCTION, 0x2e, 1, 0x11, 1, 0x12, 7, 0x31, 0x10],
-    &[INLINED, 0x1d, 1, 0x11, 1, 0x12, 7, 0x31, 0x10],
-    &[DEFINITION, 0x2e, 0, 0x47, 0x10],
-    &[DEFINITION_ELSEWHERE, 0x2e, 0, 0x47, 0xa0, 0x3e],
-    &[NAMED, 0x2e, 0, 0x03, 0x08],
-    &[TYPE, 0x13, 1, 0x01, 0x13],
-];
-/// Of the first entry below a unit's root.
-const FIRST: u32 = 28;
-
-fn covering_work(code: u8) -> Fields {
-    fields().bytes(&[code]).words(&[WORK - 0x10, 0x100])
-}
-
-fn referring(code: u8, target: u32) -> Vec<u8> {
-    if matches!(code, FUNCTION | INLINED) { covering_work(code) } else { fields().bytes(&[code]) }.halves(&[target]).0
-}
-
-/// Version 4.
-fn unit(entries: &[Vec<u8>]) -> Vec<u8> {
-    let body = [covering_work(UNIT).0, entries.concat()].concat();
-    fields().halves(&[7 + body.len() as u32]).number(4, 2).halves(&[0]).bytes(&[8]).bytes(&body).0
-}
-
-fn with_dwarf(file: Sections, info: &[u8]) -> Sections {
-    let abbreviations = [ABBREVIATIONS.join(&[0, 0][..]), vec![0; 3]].concat();
-    file.set(".debug_abbrev", &abbreviations).set(".debug_info", info)
 }
 
 /// `work` has two inlined calls: one whose origin is the unit's first entry, and within that a sound one.

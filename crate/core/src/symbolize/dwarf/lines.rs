@@ -59,12 +59,15 @@ impl LineTable {
 
     /// Gives a line to each address that the table covers and that has none yet.
     pub fn assign(&mut self, search: &mut Search) -> Result<()> {
+        search.effort.allow_for(self.bytes.len());
         let mut rows = self.program()?.rows();
         let (mut found, mut previous, mut is_dropped) = (Vec::new(), None, false);
         while let Some((_, row)) = rows.next_row()? {
             match previous {
                 Some((start, file, line)) if !is_dropped && start < row.address() => {
-                    found.extend(search.within(start..row.address()).map(|address| (address, file, line)));
+                    let indices = search.within(start..row.address());
+                    search.effort.look_at(indices.len())?;
+                    found.extend((!indices.is_empty()).then_some((indices, file, line)));
                 }
                 Some(_) => {}
                 None => is_dropped = row.address() == 0 && !search.has_code_at_zero,
@@ -72,9 +75,9 @@ impl LineTable {
             previous =
                 (!row.end_sequence()).then(|| (row.address(), row.file_index(), row.line().map_or(0, u64::from)));
         }
-        for (address, file, line) in found {
-            if search.found.lines[address].is_none() {
-                search.found.lines[address] = self.line(file, line, &mut search.found.files);
+        for (indices, file, line) in found {
+            for unset in search.found.lines[indices].iter_mut().filter(|line| line.is_none()) {
+                *unset = self.line(file, line, &mut search.found.files);
             }
         }
         Ok(())

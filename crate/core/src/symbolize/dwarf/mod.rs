@@ -1,5 +1,6 @@
 //! Inline chains and lines from DWARF, reading only the units that hold the addresses, one unit at a time.
 
+mod effort;
 mod file;
 mod lines;
 mod names;
@@ -17,6 +18,7 @@ use itertools::Itertools;
 use crate::binary::{Elf, Image, SplitUnit};
 use crate::error::{Error, Result};
 use crate::model::{Distinct, SourceFile, SourceLine};
+use effort::Effort;
 use file::DebugFile;
 use lines::LineTable;
 use names::DieRef;
@@ -74,6 +76,7 @@ struct Search<'a> {
     pending: Vec<(DieRef, usize)>,
     /// The linker moves the code that it drops to address zero. Only a kernel module has real code there.
     has_code_at_zero: bool,
+    effort: Effort,
 }
 
 /// Damage costs the units that it touches and no others.
@@ -87,6 +90,7 @@ pub fn find_scopes(image: &Image, split_files: &[Arc<Elf>], addresses: &[u64], w
         origins: Distinct::default(),
         pending: Vec::new(),
         has_code_at_zero: elf.is_relocatable,
+        effort: Effort::new(addresses.len()),
     };
     let mut units = UnitCache::default();
     let outcome = search.read_units(elf, image.shared_debug.as_deref(), split_files, &mut units);
@@ -109,7 +113,22 @@ impl Search<'_> {
             return 0..0;
         }
         let start = self.addresses.partition_point(|&address| address < range.start);
-        start..start + self.addresses[start..].iter().take_while(|&&address| address < range.end).count()
+        match &self.addresses[start..] {
+            rest @ [first, ..] if *first < range.end => {
+                start..start + rest.partition_point(|&address| address < range.end)
+            }
+            _ => start..start,
+        }
+    }
+
+    /// How many of the addresses with these indices no scope has yet.
+    fn unclaimed(&self, indices: &[Range<usize>]) -> Result<usize> {
+        let mut count = 0;
+        for indices in indices {
+            self.effort.look_at(indices.len())?;
+            count += self.found.innermost[indices.clone()].iter().filter(|scope| scope.is_none()).count();
+        }
+        Ok(count)
     }
 
     fn read_units(
@@ -153,15 +172,21 @@ impl Search<'_> {
     /// For each unit in `.debug_aranges`, whether it has any of the addresses; and whether they have all of them.
     fn consult_index(&self, elf: &Elf) -> Result<(HashMap<u64, bool>, bool)> {
         let index = elf.section(".debug_aranges")?.read_all()?;
-        let (mut units, mut is_covered) = (HashMap::new(), vec![false; self.addresses.len()]);
+        // For each address, the end of the longest run of covered addresses that starts there.
+        let (mut units, mut run_ends) = (HashMap::new(), vec![0; self.addresses.len() + 1]);
         for header in gimli::DebugAranges::new(&index, elf.gimli_endian()).headers().map_while(Result::ok) {
             for entry in header.entries().map_while(Result::ok) {
                 let inside = self.within(entry.range().begin..entry.range().end);
                 *units.entry(header.debug_info_offset().0 as u64).or_default() |= !inside.is_empty();
-                is_covered[inside].fill(true);
+                run_ends[inside.start] = inside.end.max(run_ends[inside.start]);
             }
         }
-        Ok((units, !is_covered.contains(&false)))
+        let mut reach = 0;
+        let is_complete = (0..self.addresses.len()).all(|index| {
+            reach = run_ends[index].max(reach);
+            reach > index
+        });
+        Ok((units, is_complete))
     }
 
     /// Gives the ranges of its code.
@@ -177,11 +202,12 @@ impl Search<'_> {
         }
         let unit = units.load(file, start)?;
         let mut ranges = Vec::new();
-        unit.for_each_range(&unit.root.extent, |range| ranges.push(range))?;
+        self.effort.allow_for(unit.size());
+        unit.for_each_range(&unit.root.extent, &self.effort, |range| ranges.push(range))?;
         // Where several units describe one copy of a function, the first has it.
-        let mut own = ranges.iter().flat_map(|range| self.within(range.clone())).collect_vec();
-        own.retain(|&address| self.found.innermost[address].is_none());
-        if own.is_empty() {
+        let own = ranges.iter().map(|range| self.within(range.clone())).collect_vec();
+        let unclaimed = self.unclaimed(&own)?;
+        if unclaimed == 0 {
             return Ok(ranges);
         }
         let mut line_table = if self.found.lines.is_empty() { None } else { LineTable::read(&unit)? };
@@ -191,14 +217,17 @@ impl Search<'_> {
         let unit = match unit.split_unit()? {
             None => unit,
             Some(split) => match split_files.load(&split, &unit, units)? {
-                Some(unit) => unit,
+                Some(unit) => {
+                    self.effort.allow_for(unit.size());
+                    unit
+                }
                 None => {
                     self.found.missing_units.push(split);
                     unit
                 }
             },
         };
-        let outcome = self.walk(&unit, &own, line_table.as_mut());
+        let outcome = self.walk(&unit, &own, unclaimed, line_table.as_mut());
         names::resolve_new(&self.origins, &unit, &mut self.found.names, &mut self.pending);
         outcome.map(|()| ranges)
     }

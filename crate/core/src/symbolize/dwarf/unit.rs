@@ -7,6 +7,7 @@ use gimli::{AttributeValue, DebugAddrBase, DebugRngListsBase, Reader, UnitOffset
 use hashbrown::HashMap;
 
 use super::Slice;
+use super::effort::Effort;
 use super::file::DebugFile;
 use super::names::DieRef;
 use crate::binary::{SplitUnit, c_string_at};
@@ -147,6 +148,10 @@ impl Unit {
         Ok(length == Some(u32::MAX) || version < Some(5) || !has_no_code)
     }
 
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn holds(&self, entry: &DieRef) -> bool {
         entry.file == self.file.id && entry.offset.wrapping_sub(self.start) < self.bytes.len() as u64
     }
@@ -234,7 +239,7 @@ impl Unit {
     }
 
     #[inline]
-    pub fn for_each_range(&self, extent: &Extent, mut visit: impl FnMut(Range<u64>)) -> Result<()> {
+    pub fn for_each_range(&self, extent: &Extent, effort: &Effort, mut visit: impl FnMut(Range<u64>)) -> Result<()> {
         let Some(list) = extent.list else {
             let Some(low) = extent.low else { return Ok(()) };
             let (low, high) = (self.address(low)?, extent.high.map(|high| self.address(high)).transpose()?);
@@ -261,8 +266,13 @@ impl Unit {
         let addresses = gimli::DebugAddr::from(Slice::new(file.addresses.get()?, file.endian));
         let mut ranges =
             lists.ranges(offset, self.encoding, self.bases.low_pc, &addresses, DebugAddrBase(self.bases.addresses))?;
-        while let Some(range) = ranges.next()? {
-            visit(range.begin..range.end);
+        effort.allow_for_lists(section.len());
+        // `next` would pass over any number of empty ranges uncounted.
+        while let Some(raw) = ranges.next_raw()? {
+            effort.read_range()?;
+            if let Some(range) = ranges.convert_raw(raw)? {
+                visit(range.begin..range.end);
+            }
         }
         Ok(())
     }

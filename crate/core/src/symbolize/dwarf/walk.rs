@@ -69,11 +69,17 @@ impl CodeEntry {
 }
 
 impl Search<'_> {
-    /// `own` are the indices of the addresses that the unit covers and no earlier one has.
-    pub(super) fn walk(&mut self, unit: &Unit, own: &[usize], mut lines: Option<&mut LineTable>) -> Result<()> {
-        let has_jumped = self.walk_once(unit, own.len(), true, lines.as_deref_mut())?;
+    /// `own` are the indices of the addresses that the unit covers, of which no earlier one has `unclaimed`.
+    pub(super) fn walk(
+        &mut self,
+        unit: &Unit,
+        own: &[Range<usize>],
+        unclaimed: usize,
+        mut lines: Option<&mut LineTable>,
+    ) -> Result<()> {
+        let has_jumped = self.walk_once(unit, unclaimed, true, lines.as_deref_mut())?;
         // GCC puts the code of lambdas and local classes inside other functions and types, which the first walk jumps.
-        let left = own.iter().filter(|&&address| self.found.innermost[address].is_none()).count();
+        let left = self.unclaimed(own)?;
         if has_jumped && left > 0 {
             self.walk_once(unit, left, false, lines)?;
         }
@@ -128,7 +134,8 @@ impl Search<'_> {
 
             let entry = CodeEntry::read(unit, &mut walk.entries, abbreviation)?;
             held.clear();
-            unit.for_each_range(&entry.extent, |range| held.push(self.within(range)))?;
+            unit.for_each_range(&entry.extent, &self.effort, |range| held.push(self.within(range)))?;
+            held.iter().try_for_each(|indices| self.effort.look_at(indices.len()))?;
             // A scope takes only addresses that its parent has, so that chains stay chains whatever the ranges say.
             let (id, parent) = (self.found.scopes.len() as u32, parent.filter(|_| !is_function));
             let mut taken = 0;
