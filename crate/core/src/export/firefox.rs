@@ -133,7 +133,7 @@ pub fn write(queries: Queries, request: &ExportRequest, out: &mut dyn Write) -> 
     let (recording, (event, unit)) = (&queries.profile.recording, measure(queries, request)?);
     let meta = json!({
         "product": format!("{} ({event})", recording.info.name),
-        "preprocessedProfileVersion": FORMAT_VERSION, "version": 24, "processType": 0, "startTime": 0,
+        "preprocessedProfileVersion": FORMAT_VERSION, "version": 24, "processType": 0, "startTime": 0, "stackwalk": 1,
         "interval": threads.first().and_then(interval).unwrap_or(1.0),
         "categories": CATEGORIES.map(|(name, color)| json!({ "name": name, "color": color, "subcategories": ["Other"] })),
         "markerSchema": [], "symbolicated": true, "usesOnlyOneStackType": true, "sourceCodeIsNotOnSearchfox": true,
@@ -142,8 +142,11 @@ pub fn write(queries: Queries, request: &ExportRequest, out: &mut dyn Write) -> 
     write!(out, r#"{{"meta":{meta},"threads":[{}],"#, threads.iter().map(|thread| writer.thread(thread)).format(","))?;
     let libraries = writer.libraries.iter().map(|&id| {
         let (name, path) = (recording.binaries[id].name(), String::from_utf8_lossy(&recording.binaries[id].path));
-        let code_id = hex::encode(&recording.binaries[id].build_id);
-        json!({ "name": name, "debugName": name, "path": path, "debugPath": path, "breakpadId": "", "codeId": code_id })
+        let code_id = Some(hex::encode(&recording.binaries[id].build_id)).filter(|id| !id.is_empty());
+        json!({
+            "name": name, "debugName": name, "path": path, "debugPath": path, "breakpadId": "", "codeId": code_id,
+            "arch": recording.info.architecture.as_deref().unwrap_or_default(),
+        })
     });
     Ok(writeln!(out, r#""libs":[{}]}}"#, libraries.format(","))?)
 }

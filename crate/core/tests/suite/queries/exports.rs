@@ -64,6 +64,17 @@ fn the_firefox_profile_has_each_sample_with_its_time_and_weight() {
 }
 
 #[test]
+fn the_firefox_profile_has_the_fields_that_its_format_requires() {
+    let file: Value = serde_json::from_slice(&exported(ExportFormat::Firefox)).unwrap();
+    let meta = "interval startTime processType product stackwalk version preprocessedProfileVersion markerSchema";
+    for (object, fields) in [(&file["meta"], meta), (&file["libs"][0], "arch name path debugName debugPath breakpadId")]
+    {
+        fields.split(' ').for_each(|field| assert!(!object[field].is_null(), "{field}"));
+    }
+    assert_eq!(file["libs"][0].get("codeId"), Some(&Value::Null));
+}
+
+#[test]
 fn csv_has_the_table_and_no_formulas() {
     let expected =
         "name,binary,self cycles,total cycles\nread,libc.so,50,50\npeek,app,15,15\nmain,app,0,65\nparse,app,0,15\n";
