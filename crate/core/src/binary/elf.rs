@@ -9,8 +9,7 @@ use object::{Endianness, FileKind, ReadCache, ReadRef, elf};
 use super::sectionless::Indexes;
 use super::{normalise_build_id, relocate};
 use crate::error::{Error, Result};
-use crate::perfdata::Cursor;
-use crate::source::{Allowance, Bytes, Codec, InputFile, decoded};
+use crate::source::{Allowance, Bytes, Codec, Cursor, InputFile, decoded};
 
 pub struct Elf {
     pub file: InputFile,

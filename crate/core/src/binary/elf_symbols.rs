@@ -8,8 +8,7 @@ use super::symbols::Entry;
 use super::{Elf, SymbolTable, c_string_at};
 use crate::error::Result;
 use crate::host::Unattended;
-use crate::perfdata::Cursor;
-use crate::source::{Bytes, InputFile, unpack};
+use crate::source::{Bytes, Cursor, InputFile, unpack};
 
 const HIDDEN_VERSION: u16 = 1 << 15;
 

@@ -5,8 +5,7 @@ use hashbrown::HashMap;
 use super::intervals::Intervals;
 use super::{SymbolTable, SymbolTableBuilder, c_string_at};
 use crate::error::{Error, Result};
-use crate::perfdata::Cursor;
-use crate::source::Bytes;
+use crate::source::{Bytes, Cursor};
 
 const CODE_LOAD: u32 = 0;
 const CODE_MOVE: u32 = 1;

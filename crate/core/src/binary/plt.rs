@@ -8,7 +8,7 @@ use super::elf_symbols::{names_of, raw_symbols};
 use super::relocate::{relocation_sections, relocations};
 use super::{Elf, Symbol, SymbolTable, SymbolTableBuilder, c_string_at};
 use crate::error::Result;
-use crate::perfdata::Cursor;
+use crate::source::Cursor;
 
 /// Of each kind. Linkers write two or three, and those of a damaged file may all overlap.
 const MOST_SECTIONS: usize = 16;

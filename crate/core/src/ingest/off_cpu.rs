@@ -5,7 +5,8 @@ use hashbrown::HashMap;
 use super::costs::SampleRef;
 use super::tasks::Tasks;
 use crate::model::*;
-use crate::perfdata::{Cursor, Header, RawSample, Stamp};
+use crate::perfdata::{Header, RawSample, Stamp};
+use crate::source::Cursor;
 
 #[derive(Clone, Copy)]
 struct Wait {

@@ -16,7 +16,8 @@ use super::tasks::Tasks;
 use super::{Ingested, Needs, Options, derived};
 use crate::binary::{HeadStart, Image, LiveCode, Locator};
 use crate::model::*;
-use crate::perfdata::{CpuMode, Header, Mapping, RawSample, Reader, Record, Slot, Words};
+use crate::perfdata::{CpuMode, Header, Mapping, RawSample, Reader, Record, Slot};
+use crate::source::Words;
 use crate::tracepoint;
 use crate::unwind::NeedsImage;
 

@@ -2,7 +2,8 @@
 
 use super::code::{Code, ProcessCode, View};
 use crate::model::{BinaryKind, CallGraph, FrameId, FrameRole, StackEnd};
-use crate::perfdata::{Attr, CpuMode, Header, RawSample, SampleField, UserState, Words};
+use crate::perfdata::{Attr, CpuMode, Header, RawSample, SampleField, UserState};
+use crate::source::Words;
 use crate::unwind::{ARM64, Arch, CodeMap, NeedsImage, PPC64, ReturnPlace, Walker};
 
 const FIRST_MARKER: u64 = -4095i64 as u64;

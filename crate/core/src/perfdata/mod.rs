@@ -2,7 +2,6 @@
 
 mod attr;
 mod chunks;
-mod cursor;
 mod event_name;
 mod features;
 mod framer;
@@ -14,8 +13,9 @@ mod reader;
 mod record;
 mod sample;
 
+use crate::source::{Cursor, Words};
+
 pub use attr::{Attr, SampleField};
-pub use cursor::{Cursor, Words};
 pub use features::Features;
 pub use header::{Header, is_recording, why_not_a_recording};
 pub use order::{LateRecord, Slot};

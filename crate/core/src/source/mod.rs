@@ -3,6 +3,7 @@
 mod allowance;
 mod cached;
 mod codec;
+mod cursor;
 mod decoded;
 mod file;
 mod folder;
@@ -13,6 +14,7 @@ mod unpack;
 pub use allowance::Allowance;
 pub use cached::CACHED_PAGE;
 pub use codec::Codec;
+pub use cursor::{Cursor, Words};
 pub use decoded::decoded;
 pub use file::{Bytes, BytesReader, InputFile, Pending, Source, Stream};
 pub use folder::{Folder, FolderEntry};

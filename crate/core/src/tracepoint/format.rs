@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::labels::Labels;
-use super::table::{heading, unsigned};
+use super::table::heading;
 
 /// The kernel's largest events have about a hundred.
 const MAX_FIELDS: usize = 1000;
@@ -163,4 +163,10 @@ fn array_shape(c_type: &str, size: usize, count: Option<usize>) -> Shape {
         Some(width @ (1 | 2 | 4 | 8)) => Shape::Array(width),
         _ => Shape::Opaque,
     }
+}
+
+/// Up to eight bytes as an unsigned number.
+fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {
+    let append = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
+    if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
 }

@@ -2,6 +2,8 @@
 
 use hashbrown::HashMap;
 
+use crate::source::Cursor;
+
 const MAGIC: &[u8] = b"\x17\x08\x44tracing";
 /// The longest name of a folder in tracefs.
 const MAX_SYSTEM_BYTES: usize = 255;
@@ -25,25 +27,25 @@ impl Formats {
 
     /// Stops with `None` at the first thing that is not whole.
     fn read(&mut self, tracing_data: &[u8]) -> Option<()> {
-        let mut data = Data { rest: tracing_data.strip_prefix(MAGIC)?, big_endian: false };
-        let _version = data.string()?;
-        data.big_endian = data.number(1)? != 0;
+        let mut data = Cursor::new(tracing_data.strip_prefix(MAGIC)?, false);
+        let _version = string(&mut data)?;
+        data.big_endian = data.u8()? != 0;
         let _long_and_page_size = data.take(5)?;
         for _header_page_and_header_event in 0..2 {
-            data.string()?;
-            data.file()?;
+            string(&mut data)?;
+            file(&mut data)?;
         }
         self.read_system(b"ftrace", &mut data)?;
-        for _ in 0..data.number(4)? {
-            let system = data.string().filter(|name| name.len() <= MAX_SYSTEM_BYTES)?;
+        for _ in 0..data.u32()? {
+            let system = string(&mut data).filter(|name| name.len() <= MAX_SYSTEM_BYTES)?;
             self.read_system(system, &mut data)?;
         }
         Some(())
     }
 
-    fn read_system(&mut self, system: &[u8], data: &mut Data) -> Option<()> {
-        for _ in 0..data.number(4)? {
-            let text = String::from_utf8_lossy(data.file()?);
+    fn read_system(&mut self, system: &[u8], data: &mut Cursor) -> Option<()> {
+        for _ in 0..data.u32()? {
+            let text = String::from_utf8_lossy(file(data)?);
             if let Some(id) = heading(&text, "ID:").and_then(|id| id.parse().ok()) {
                 self.system_and_text.insert(id, (String::from_utf8_lossy(system).into(), text.into()));
             }
@@ -64,33 +66,12 @@ pub(super) fn heading<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     text.lines().find_map(|line| line.strip_prefix(key)).map(str::trim)
 }
 
-/// Up to eight bytes as an unsigned number.
-pub(super) fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {
-    let append = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
-    if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
+fn string<'a>(data: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    let text = data.c_string();
+    data.take(text.len() as u64 + 1).map(|_| text)
 }
 
-struct Data<'a> {
-    rest: &'a [u8],
-    big_endian: bool,
-}
-
-impl<'a> Data<'a> {
-    fn take(&mut self, count: u64) -> Option<&'a [u8]> {
-        self.rest.split_off(..usize::try_from(count).ok()?)
-    }
-
-    fn number(&mut self, width: u64) -> Option<u64> {
-        Some(unsigned(self.take(width)?, self.big_endian))
-    }
-
-    fn string(&mut self) -> Option<&'a [u8]> {
-        let len = memchr::memchr(0, self.rest)?;
-        Some(&self.take(len as u64 + 1)?[..len])
-    }
-
-    fn file(&mut self) -> Option<&'a [u8]> {
-        let len = self.number(8)?;
-        self.take(len)
-    }
+fn file<'a>(data: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    let length = data.u64()?;
+    data.take(length)
 }

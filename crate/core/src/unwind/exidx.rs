@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::row::{Cfa, Recovery, Row};
 use crate::binary::Elf;
-use crate::perfdata::Cursor;
+use crate::source::Cursor;
 
 const SP: u8 = 13;
 const LINK: u8 = 14;

@@ -3,7 +3,8 @@
 use super::Arch;
 use super::arch::UNUSED;
 use crate::model::StackEnd;
-use crate::perfdata::{Cursor, UserState};
+use crate::perfdata::UserState;
+use crate::source::Cursor;
 
 #[derive(Clone)]
 pub struct Registers {

@@ -9,7 +9,8 @@ use super::row::{Cfa, Recovery, Row};
 use super::rules::{Rule, SimpleRule};
 use super::{Arch, NeedsImage, Rules};
 use crate::model::{BinaryKind, Frame, FrameId, FrameRole, StackEnd};
-use crate::perfdata::{Cursor, UserState};
+use crate::perfdata::UserState;
+use crate::source::Cursor;
 
 /// Every frame takes at least four bytes of the stack copy, but for the few whose return address is in a register.
 const SPARE_FRAMES: usize = 16;

@@ -7,8 +7,7 @@ use gimli::RunTimeEndian;
 
 use crate::binary::Elf;
 use crate::error::{Error, Result};
-use crate::perfdata::Cursor;
-use crate::source::Bytes;
+use crate::source::{Bytes, Cursor};
 
 /// A section that gimli needs in one piece, read when first needed.
 pub struct WholeSection {
