@@ -23,13 +23,14 @@ mod suite {
     pub mod recorder;
     pub mod scene;
     pub mod tour;
+    pub mod tracepoint_format;
 }
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use case::Case;
-use suite::{elf_builder, java_log, packing, recorder, scene, tour};
+use suite::{elf_builder, java_log, packing, recorder, scene, tour, tracepoint_format};
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").unwrap_or_default().as_str() {
     "recording" => recordings::cases(),

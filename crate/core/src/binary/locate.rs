@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::build_id::build_id_path;
@@ -185,13 +185,19 @@ impl Locator {
     /// The files with this name among the supplied ones, then those at this path in the places.
     pub(super) async fn files_like(&mut self, path: &[u8], trusts_own_root: bool) -> Vec<Rc<Candidate>> {
         let mut found = self.library.named(path).await;
+        found.extend(self.files_at(path, trusts_own_root).await);
+        if found.is_empty() && self.library.list_folders().await { self.library.named(path).await } else { found }
+    }
+
+    async fn files_at(&mut self, path: &[u8], trusts_own_root: bool) -> Vec<Rc<Candidate>> {
+        let mut found = Vec::new();
         for place in 0..self.library.places.len() {
             let kind = self.library.places[place].kind;
             for path in kind.spellings(path).into_iter().filter(|_| trusts_own_root || kind != PlaceKind::OwnRoot) {
                 found.extend(self.library.at(place, &path).await);
             }
         }
-        if found.is_empty() && self.library.list_folders().await { self.library.named(path).await } else { found }
+        found
     }
 
     async fn find_jit_file(&mut self, search: &mut Search, path: &[u8]) {
@@ -237,8 +243,17 @@ impl Locator {
     /// The `.dwp` packages and `.dwo` files that may hold these units of a binary. Their ids settle which do.
     pub async fn split_files(&mut self, binary: &Binary, units: &[SplitUnit]) -> Vec<Arc<Elf>> {
         let mut candidates = self.files_like(&[&binary.path, &b".dwp"[..]].concat(), true).await;
-        for unit in units {
-            candidates.extend(self.files_like(&unit.path, true).await);
+        // Many units may have one name, whose supplied files are needed only once.
+        let mut supplied = HashSet::new();
+        for SplitUnit { path, .. } in units {
+            if supplied.contains(raw_file_name(path)) {
+                candidates.extend(self.files_at(path, true).await);
+            } else {
+                candidates.extend(self.files_like(path, true).await);
+                if !self.library.named(path).await.is_empty() {
+                    supplied.insert(raw_file_name(path));
+                }
+            }
         }
         let packages = self.library.unidentified().filter(|elf| elf.has_section(".debug_cu_index"));
         candidates.iter().filter_map(|file| file.elf()?.ok()).chain(packages).unique_by(Arc::as_ptr).collect()

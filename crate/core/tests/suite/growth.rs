@@ -5,7 +5,7 @@ use stackglass_core::host::Unattended;
 use stackglass_core::source::InputFile;
 
 use crate::dwarf_builder::*;
-use crate::elf_builder::{CODE_OFFSET, build_id, elf};
+use crate::elf_builder::{CODE_OFFSET, Sections, build_id, elf};
 use crate::packing::input;
 use crate::recorder::{Event, Layout, Recorder, USER};
 use crate::scene::{BASE, MAIN, START, WORK, open, program, recording_of, try_open};
@@ -76,6 +76,24 @@ fn a_build_id_finds_its_file_in_a_crowd_of_one_name() {
         assert_eq!(stacks(analysis.profile(), "cycles"), ["app;_start;main;work 1"]);
         assert_eq!(reasons(&analysis).len(), listed);
     }
+}
+
+#[test]
+fn each_split_unit_finds_its_own_among_files_of_one_name() {
+    const UNITS: u64 = 4000;
+    const NAMED_AT: u32 = FIRST + 14;
+    let root = |id| covering_work(SPLIT_UNIT).words(&[id]).bytes(b"a.dwo\0");
+    let skeletons: Vec<_> = (0..UNITS).flat_map(|id| unit_from(root(id), &[])).collect();
+    let calls = [b"\x06inner\0".to_vec(), referring(FUNCTION, NAMED_AT), referring(INLINED, NAMED_AT)];
+    // The one with the code is passed over first and asked for last.
+    let objects = (0..UNITS).rev().map(|id| {
+        let info = unit_from(root(id), if id == UNITS - 1 { &calls } else { &[] });
+        let file = Sections::of(elf(None, &["other"], &[])).set(".debug_abbrev.dwo", &abbreviations());
+        input(&format!("{id}/a.dwo"), file.set(".debug_info.dwo", &info).write())
+    });
+    let analysis = open_with(&working(), objects.chain([input("app", with_dwarf(app(), &skeletons).write())]));
+    assert_eq!(stacks(analysis.profile(), "cycles"), ["app;_start;main;work;inner 1"]);
+    assert!(analysis.profile().files.iter().all(|files| files.missing_parts.is_empty()));
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use stackglass_core::tracepoint::{Format, formats};
 
+use crate::tracepoint_format::EVERY_KIND_OF_FIELD;
+
 const OFF_CPU: &[u8] = include_bytes!("../../../../tests/fixtures/off-cpu/perf.data.zst");
 
 fn recorded_tracing_data() -> Vec<u8> {
@@ -40,14 +42,6 @@ fn cut_tracing_data_gives_the_formats_that_are_whole() {
 
 #[test]
 fn every_kind_of_field_is_read_in_either_byte_order() {
-    let text = "\
-        \tfield:__data_loc char[] path;\toffset:0;\tsize:4;\tsigned:0;\n\
-        \tfield:__rel_loc u16[] ports;\toffset:4;\tsize:4;\tsigned:0;\n\
-        \tfield:short deltas[2];\toffset:8;\tsize:4;\tsigned:1;\n\
-        \tfield:const void * where;\toffset:12;\tsize:4;\tsigned:0;\n\
-        \tfield:unsigned int vec;\toffset:16;\tsize:4;\tsigned:0;\n\
-        \tfield:char rest[];\toffset:28;\tsize:0;\tsigned:0;\n\
-        print fmt: \"%s\", __print_symbolic(REC->vec, { 0, \"HI\" }, { 1, \"TIMER\" })\n";
     for big_endian in [false, true] {
         let number = |value: u32, width: usize| match big_endian {
             true => value.to_be_bytes()[4 - width..].to_vec(),
@@ -56,7 +50,7 @@ fn every_kind_of_field_is_read_in_either_byte_order() {
         let numbers = [(4 << 16 | 20, 4), (4 << 16 | 16, 4), (0xffff, 2), (2, 2), (0xbeef, 4), (1, 4)];
         let mut payload: Vec<u8> = numbers.iter().flat_map(|&(value, width)| number(value, width)).collect();
         payload.extend([&b"/a\0\0"[..], &number(80, 2), &number(443, 2), b"end\0"].concat());
-        let format = Format::parse(text, big_endian);
+        let format = Format::parse(EVERY_KIND_OF_FIELD, big_endian);
         assert_eq!(shown(&format, &payload), "path=/a ports=[80, 443] deltas=[-1, 2] where=0xbeef vec=TIMER rest=end");
         assert_eq!(shown(&format, &payload[..12]), "deltas=[-1, 2]");
     }

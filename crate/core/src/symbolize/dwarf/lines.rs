@@ -23,7 +23,9 @@ impl LineTable {
             Self { bytes, endian: file.endian, address_size: unit.encoding.address_size, files: Vec::new() };
         let program = table.program()?;
         let header = program.header();
-        let base = unit.root_text(&[gimli::DW_AT_comp_dir])?.unwrap_or_default();
+        // From version 5 on the table names the compiler's directory itself, so the unit need not.
+        let own_base = || unit.text(header.directory(0)?);
+        let base = unit.root_text(&[gimli::DW_AT_comp_dir])?.or_else(own_base).unwrap_or_default();
         let source_file = |entry: &gimli::FileEntry<Slice>| {
             // Directory zero is the compiler's own, which the others count from.
             let directory = entry

@@ -140,7 +140,7 @@ impl Search<'_> {
     ) -> Result<()> {
         let shared = shared.map(|shared| DebugFile::open(shared, None)).transpose()?.map(|file| units.add_file(file));
         let file = units.add_file(DebugFile::open(elf, shared)?);
-        let split_files = SplitFiles::new(split_files);
+        let mut split_files = SplitFiles::new(split_files);
         let (indexed, is_index_complete) = self.consult_index(elf)?;
 
         let is_wanted = |(range, _): &&(Range<u64>, u64)| !self.within(range.clone()).is_empty();
@@ -155,7 +155,7 @@ impl Search<'_> {
         let all = must_search.then(|| file.unit_starts()).into_iter().flatten();
         let mut unindexed_code = Vec::new();
         for start in wanted.merge(all).dedup().filter(|start| indexed.get(start) != Some(&false)) {
-            let outcome = self.read_unit(&file, start, &split_files, units);
+            let outcome = self.read_unit(&file, start, &mut split_files, units);
             if !indexed.contains_key(&start) {
                 // A damaged unit is tried by every search, so that each reports it.
                 let ranges = outcome.as_deref().unwrap_or(std::slice::from_ref(&(1..u64::MAX)));
@@ -194,7 +194,7 @@ impl Search<'_> {
         &mut self,
         file: &Rc<DebugFile>,
         start: u64,
-        split_files: &SplitFiles,
+        split_files: &mut SplitFiles,
         units: &mut UnitCache,
     ) -> Result<Vec<Range<u64>>> {
         if !Unit::may_have_code(file, start)? {
