@@ -46,6 +46,24 @@ fn entries_that_share_a_long_range_list_cost_only_their_unit() {
 }
 
 #[test]
+fn a_unit_is_not_read_for_code_that_an_earlier_one_describes() {
+    let first = unit(&[b"\x06inner\0".to_vec(), referring(FUNCTION, FIRST), referring(INLINED, FIRST)]);
+    let damaged = [fields().halves(&[1 << 20]).0, first[4..].to_vec()].concat();
+    let listing = |at: usize| {
+        let header = fields().halves(&[44]).number(2, 2).halves(&[at as u32]).bytes(&[8, 0]).halves(&[0]);
+        header.words(&[WORK - 0x10, 0x100, 0, 0]).0
+    };
+    for (listed, is_read) in [(vec![0, first.len()], false), (vec![first.len()], true)] {
+        let index: Vec<_> = listed.into_iter().flat_map(listing).collect();
+        let info = [if is_read { vec![0; first.len()] } else { first.clone() }, damaged.clone()].concat();
+        let file = with_dwarf(app(), &info).set(".debug_aranges", &index).write();
+        let analysis = open_with(&working(), [input("app", file)]);
+        assert_eq!(reasons(&analysis).concat().contains("runs past the end"), is_read);
+        assert_eq!(stacks(analysis.profile(), "cycles")[0].contains("inner"), !is_read);
+    }
+}
+
+#[test]
 fn a_crowd_of_files_with_one_name_gives_way_to_a_later_file() {
     let other = input("app", elf(Some(BASE), &["other"], &[]));
     let crowd = (0..100_000).map(|index| InputFile { path: format!("{index}/app"), ..other.clone() });

@@ -66,6 +66,8 @@ impl Scopes {
     }
 }
 
+type AddressesByUnit = HashMap<u64, Vec<Range<usize>>>;
+
 /// The search for the scopes of some sorted addresses.
 struct Search<'a> {
     addresses: &'a [u64],
@@ -146,7 +148,7 @@ impl Search<'_> {
         let is_wanted = |(range, _): &&(Range<u64>, u64)| !self.within(range.clone()).is_empty();
         let known = elf.unindexed_code.get().filter(|_| !is_index_complete);
         let also_wanted = known.into_iter().flatten().filter(is_wanted).map(|&(_, start)| start);
-        let wanted = indexed.iter().filter(|(_, is_wanted)| **is_wanted).map(|(&start, _)| start);
+        let wanted = indexed.iter().filter(|(_, own)| !own.is_empty()).map(|(&start, _)| start);
         let wanted = wanted.chain(also_wanted).sorted_unstable();
 
         // Clang writes no index by default, so a binary may have one for only some of its units. The others are found
@@ -154,7 +156,11 @@ impl Search<'_> {
         let must_search = !is_index_complete && known.is_none();
         let all = must_search.then(|| file.unit_starts()).into_iter().flatten();
         let mut unindexed_code = Vec::new();
-        for start in wanted.merge(all).dedup().filter(|start| indexed.get(start) != Some(&false)) {
+        for start in wanted.merge(all).dedup() {
+            // Every unit that uses an inline function or a template lists the one copy that the linker kept.
+            if indexed.get(&start).is_some_and(|own| self.unclaimed(own) == Ok(0)) {
+                continue;
+            }
             let outcome = self.read_unit(&file, start, &mut split_files, units);
             if !indexed.contains_key(&start) {
                 // A damaged unit is tried by every search, so that each reports it.
@@ -169,16 +175,18 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// For each unit in `.debug_aranges`, whether it has any of the addresses; and whether they have all of them.
-    fn consult_index(&self, elf: &Elf) -> Result<(HashMap<u64, bool>, bool)> {
+    /// For each unit in `.debug_aranges`, the indices of its addresses; and whether they have all of them.
+    fn consult_index(&self, elf: &Elf) -> Result<(AddressesByUnit, bool)> {
         let index = elf.section(".debug_aranges")?.read_all()?;
+        self.effort.allow_for(index.len());
         // For each address, the end of the longest run of covered addresses that starts there.
-        let (mut units, mut run_ends) = (HashMap::new(), vec![0; self.addresses.len() + 1]);
+        let (mut units, mut run_ends) = (AddressesByUnit::new(), vec![0; self.addresses.len() + 1]);
         for header in gimli::DebugAranges::new(&index, elf.gimli_endian()).headers().map_while(Result::ok) {
             for entry in header.entries().map_while(Result::ok) {
                 let inside = self.within(entry.range().begin..entry.range().end);
-                *units.entry(header.debug_info_offset().0 as u64).or_default() |= !inside.is_empty();
                 run_ends[inside.start] = inside.end.max(run_ends[inside.start]);
+                let own = units.entry(header.debug_info_offset().0 as u64).or_default();
+                own.extend((!inside.is_empty()).then_some(inside));
             }
         }
         let mut reach = 0;
