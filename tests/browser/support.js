@@ -39,14 +39,14 @@ export async function serve(respond) {
   return { origin: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-/** `allows` sees each file that is asked for, and may withhold it. */
-export async function serveSite(allows = () => true) {
+/** `alter` sees each file that is asked for, and may delay it or give another body or a status in its place. */
+export async function serveSite(alter = () => undefined) {
   const { origin, close } = await serve(async ({ url }, response) => {
     const path = url === SUB_PATH ? 'index.html' : url.slice(SUB_PATH.length);
     const found = url.startsWith(SUB_PATH) && (await readFile(join(ROOT, 'dist', path)).catch(() => false));
-    const body = found && allows(url, found) && found;
-    response.writeHead(body ? 200 : 404, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' });
-    response.end(body || '');
+    const answer = found ? ((await alter(url, found)) ?? found) : 404;
+    const [status, body] = typeof answer === 'number' ? [answer, ''] : [200, answer];
+    response.writeHead(status, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(body);
   });
   return { site: origin + SUB_PATH, close };
 }

@@ -1,6 +1,6 @@
 import type { Progress } from '../generated/types';
 import { watchLifeline } from './lifeline';
-import { compile } from './modules';
+import { modules } from './modules';
 import type { Calls, FromWorker, ToWorker } from './protocol';
 import CoreWorker from './worker?worker&inline';
 
@@ -40,7 +40,7 @@ export class Connection {
       if (!event.message) return this.#crash('the browser would not start its worker');
       this.#crash(`it ran out of memory or hit a bug in Stackglass (${event.message.replace(/^Uncaught /, '')})`);
     };
-    Promise.all([compile('core'), this.#ready.promise]).then(
+    Promise.all([modules.core.get(), this.#ready.promise]).then(
       ([module]) => {
         this.#send({ kind: 'start', module });
         this.#started = true;
@@ -102,7 +102,7 @@ export class Connection {
     }
     if (message.kind === 'progress') return this.onProgress?.(message.progress);
     if (message.kind === 'needs') {
-      const outcome = compile(message.name).catch((error: Error) => new Error(error.message));
+      const outcome = modules[message.name].get().catch((error: Error) => new Error(error.message));
       return void outcome.then((module) => this.#send({ kind: 'module', name: message.name, module }));
     }
     const call = this.#calls.shift();

@@ -1,5 +1,5 @@
 import { Connection, type Link } from './connection';
-import { compile, IS_SINGLE_FILE } from './modules';
+import { IS_SINGLE_FILE, modules } from './modules';
 import type { Inputs } from './protocol';
 
 /** The browser optimises a function only after much use, which a small recording gives it in many rounds. */
@@ -34,8 +34,8 @@ export function warmUp(sample: Promise<Inputs>): void {
       await connection.call('query', { kind: 'overview' });
       await sketchFlameGraph(connection);
     }
-    // The single file takes a while to decode it. A site without a service worker has no other way to work offline.
-    if (IS_SINGLE_FILE || !navigator.serviceWorker) void compile('rest');
+    // It is here already, and decoding it takes a while.
+    if (IS_SINGLE_FILE) void modules.rest.get();
   };
   // If it fails, the first recording merely opens more slowly.
   sample.then(rehearse).then(stopWarmingUp, stopWarmingUp);

@@ -4,6 +4,7 @@
 // Copies of the site under other paths share the origin's caches.
 const PREFIX = `${registration.scope} `;
 const CACHE = PREFIX + VERSION;
+const PATIENCE_MS = 4000;
 
 async function store() {
   const cache = await caches.open(CACHE);
@@ -21,9 +22,16 @@ async function forgetOlder() {
 /** An asset's name changes with its content. For the rest the host has the last word, while it answers. */
 async function answer(request) {
   const path = new URL(request.url).pathname.replace(/index\.html$/, '');
-  const stored = await caches.match(path, { cacheName: CACHE, ignoreVary: true });
-  if (stored && path.includes('/assets/')) return stored;
-  return fetch(request).catch((error) => stored ?? Promise.reject(error));
+  const [cache, isAsset] = [await caches.open(CACHE), path.includes('/assets/')];
+  const stored = await cache.match(path, { ignoreVary: true });
+  if (!stored) return fetch(request);
+  // The page asks for a reload of a module that it could not use.
+  if (isAsset && request.cache !== 'reload') return stored;
+  const silence = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
+  const fresh = await Promise.race([fetch(request).catch(() => undefined), silence]);
+  if (!fresh || fresh.status >= 500 || (isAsset && !fresh.ok)) return stored;
+  if (isAsset) await cache.put(path, fresh.clone());
+  return fresh;
 }
 
 // A new version waits until no tab runs the old one, which may still need its assets.

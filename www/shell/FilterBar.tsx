@@ -18,7 +18,15 @@ import {
 import { session, setJoinCutStacks, stopComparing } from '../state/session';
 import { viewed } from '../state/view';
 import { IconButton } from '../ui/controls';
-import { fileName, formatCost, formatCount, formatRange, formatSeconds, formatShare, plural } from '../ui/format';
+import {
+  fileName,
+  formatCost,
+  formatCount,
+  formatRange,
+  formatSamples,
+  formatSeconds,
+  formatShare,
+} from '../ui/format';
 import { Icon } from '../ui/Icon';
 
 const NOUNS: Partial<Record<Key['kind'], string>> = {
@@ -127,7 +135,7 @@ export function FilterBar(): JSX.Element {
       <span class="kept" role="status" aria-label="Samples kept">
         {status && <b>{formatShare(kept.cost, status.all.cost)} · </b>}
         {formatCost(kept.cost, event)} · {status && `${formatCount(kept.samples)} of `}
-        {plural(event.amount.samples, 'sample')}
+        {formatSamples(event.amount.samples, event)}
       </span>
     </div>
   );

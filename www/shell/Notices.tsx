@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
+import { modules } from '../core/modules';
 import type { Stage } from '../generated/types';
 import { job, outcome, problem, progress, queued, type TimedProgress } from '../state/job';
 import { IconButton } from '../ui/controls';
@@ -73,11 +74,30 @@ function Outcome(): JSX.Element | null {
   );
 }
 
+export function MissingPart(): JSX.Element | null {
+  const state = modules.rest.state.value;
+  if (state !== 'slow' && state !== 'failed') return null;
+  return (
+    <div class="notice">
+      <div class="row">
+        <span class="spacer" role="status">
+          Part of Stackglass {state === 'slow' ? 'is still downloading' : 'could not be loaded'}. Without it there is
+          only the flame graph, and no check for damage or missing files.
+        </span>
+        <button class="outlined" onClick={() => void modules.rest.fetch()}>
+          Try again
+        </button>
+      </div>
+    </div>
+  );
+}
+
 /** A sheet has its own, because all that lies behind a modal dialog is out of reach. */
 export function Notices(): JSX.Element {
   return (
     <div class="notices">
       <JobProgress />
+      <MissingPart />
       <Outcome />
       <Problem />
     </div>

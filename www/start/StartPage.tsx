@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { inputNames, NO_INPUTS, pickFiles, pickFolder } from '../core/inputs';
 import logo from '../logo.svg?inline';
-import { JobProgress, Problem } from '../shell/Notices';
+import { JobProgress, MissingPart, Problem } from '../shell/Notices';
 import { job, shown } from '../state/job';
 import { open, receive, waiting } from '../state/session';
 import { Command } from '../ui/controls';
@@ -57,6 +57,7 @@ export function StartPage(): JSX.Element {
         <p class="muted">See where the time went in a Linux perf recording. Your files never leave this browser.</p>
       </header>
       <section class="start-drop">{job.value ? <JobProgress /> : <Invitation />}</section>
+      {job.value && <MissingPart />}
       <Problem />
       <ol class="steps">
         <li>

@@ -1,8 +1,8 @@
-import { signal } from '@preact/signals';
+import { signal, useSignalEffect } from '@preact/signals';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { BinaryRow } from '../generated/types';
 import { plural } from '../ui/format';
-import { outcome } from './job';
+import { job, outcome } from './job';
 import { useQuery, type Answer } from './query';
 import { session } from './session';
 
@@ -24,8 +24,13 @@ function describeGain(before: BinaryRow[], after: BinaryRow[]): string {
 export function useDiagnosis(): void {
   const answer = useQuery({ kind: 'diagnosis' });
   const additions = useRef({ main: 0, baseline: 0 });
+  // An answer that comes during a job may already be of its outcome.
+  const beforeJob = useRef(answer.data);
+  useSignalEffect(() => {
+    if (job.value) beforeJob.current = diagnosis.peek().data;
+  });
   useLayoutEffect(() => {
-    const [before, after] = [diagnosis.peek().data, answer.data];
+    const [before, after] = [beforeJob.current, answer.data];
     const { added = [], baselineInputs = [] } = session.peek() ?? {};
     if (before && after && added.length > additions.current.main)
       outcome.value = describeGain(before.files.binaries, after.files.binaries);

@@ -1,7 +1,8 @@
 import { signal } from '@preact/signals';
 import { useContext, useLayoutEffect, useMemo } from 'preact/hooks';
 import { Cancelled, Crash } from '../core/connection';
-import { lateArrivals } from '../core/modules';
+import { lateArrivals, modules } from '../core/modules';
+import { IS_SERVED } from '../core/served';
 import type { Request, ResponseTo } from '../generated/types';
 import { behindMainView, InMainView, mainViewDrawn, trackMainView } from './drawn';
 import { session, type Session } from './session';
@@ -24,16 +25,24 @@ export async function ask<R extends Request>({ connection, inputs }: Session, re
   }
 }
 
+/** A worker that waits for the rest of the core answers nothing else meanwhile. */
+function lacksModule(request: Request): boolean {
+  const isPlainFlameGraph = request.kind === 'flame-graph' && !request.search;
+  return !isPlainFlameGraph && !IS_SERVED && modules.rest.state.peek() !== 'ready';
+}
+
 /** Has one question out at a time and then asks only the latest, so that a drag never builds a queue. */
 class Channel<R extends Request> {
   readonly answer = signal<Answer<R>>({});
   #next?: [Session, R];
   #busy = false;
+  #onChange?: () => void;
 
   constructor(readonly isMain: boolean) {}
 
   want(question?: [Session, R]): void {
     this.#next = question;
+    this.#onChange?.();
     if (this.#busy || !question) return;
     const work = this.#drain();
     if (this.isMain) trackMainView(work);
@@ -46,6 +55,14 @@ class Channel<R extends Request> {
   }
 
   async #askLatest(): Promise<void> {
+    const question = this.#next;
+    if (question && lacksModule(question[1])) {
+      // The last answer would pass for the new one during a long download.
+      this.answer.value = {};
+      const changed = new Promise<void>((resolve) => (this.#onChange = resolve));
+      await Promise.race([changed, modules.rest.get().catch(() => undefined)]);
+      if (this.#next !== question) return;
+    }
     if (!this.#next) return;
     const [asked, request] = this.#next;
     this.#next = undefined;

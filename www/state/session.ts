@@ -3,7 +3,7 @@
 import { batch, signal } from '@preact/signals';
 import { Cancelled, Crash, prepareSpare, takeSpare, type Link } from '../core/connection';
 import { arePlainFolders, inputNames, joinInputs, NO_INPUTS } from '../core/inputs';
-import { compile, IS_SINGLE_FILE } from '../core/modules';
+import { IS_SINGLE_FILE, modules } from '../core/modules';
 import type { Inputs } from '../core/protocol';
 import { ServedLink } from '../core/served';
 import { sketchFlameGraph, stopWarmingUp } from '../core/warmUp';
@@ -57,7 +57,7 @@ async function describe(connection: Link, sources: Sources): Promise<Session> {
 async function load(title: string, sources: Sources, needless?: Promise<unknown>): Promise<Session> {
   stopWarmingUp();
   // The download goes on while the files are read.
-  if (!IS_SINGLE_FILE) void compile('rest');
+  if (!IS_SINGLE_FILE) void modules.rest.get();
   const connection = takeSpare();
   const { inputs, added, baselineInputs, joinCutStacks } = sources;
   let isLoading = true;

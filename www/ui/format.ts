@@ -60,8 +60,13 @@ export function formatShare(part: number, whole: number): string {
   return percent >= 99.95 && percent < 100 ? '>99.9%' : `${percent.toFixed(1)}%`;
 }
 
+/** Where the cost itself counts samples, as in folded stacks, each entry stands for many. */
+export function formatSamples(count: number, event: EventSummary): string {
+  return plural(count, event.name === 'samples' ? 'stack' : 'sample');
+}
+
 export function formatTally({ cost, samples }: Tally, whole: Tally, event: EventSummary): string {
-  return `${formatShare(cost, whole.cost)} · ${formatCost(cost, event)} · ${plural(samples, 'sample')}`;
+  return `${formatShare(cost, whole.cost)} · ${formatCost(cost, event)} · ${formatSamples(samples, event)}`;
 }
 
 export function withSign(change: number, format: (size: number) => string): string {

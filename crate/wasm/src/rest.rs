@@ -27,8 +27,7 @@ static REST: Rest = Rest {
 };
 
 pub async fn rest() -> Result<&'static Rest, Refusal> {
-    const FAILURE: &str =
-        "Part of Stackglass could not be loaded from its site. Check the connection and try again, or reload the page.";
+    const FAILURE: &str = "Part of Stackglass could not be loaded from its site. Check the connection, and try again.";
     Ok(cut::load().await.map_err(|_| Error::unusable(FAILURE))?)
 }
 

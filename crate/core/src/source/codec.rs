@@ -49,7 +49,7 @@ impl Codec {
 }
 
 /// A decoder and how far it has come. It can only go forward.
-pub(super) struct Cursor {
+pub(super) struct Decoder {
     decoder: Box<dyn Read + Send>,
     codec: Codec,
     input_run: u64,
@@ -58,7 +58,7 @@ pub(super) struct Cursor {
     pub crc: Option<crc32fast::Hasher>,
 }
 
-impl Cursor {
+impl Decoder {
     pub fn new(packed: &Bytes, codec: Codec) -> Result<Self> {
         Self::at(Start::default(), &Starts::default(), packed, codec)
     }

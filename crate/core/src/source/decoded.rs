@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::codec::Cursor;
+use super::codec::Decoder;
 use super::frames::{Start, Starts};
 use super::pages::{Page, Pages, copy_from, lock};
 use super::{Bytes, Codec, Pending, Source, Stream};
@@ -18,7 +18,7 @@ const PARKED_BUDGET: usize = 48 << 20;
 const PARKED_PER_STREAM: usize = 2;
 
 /// Decoders between reads, oldest first, with the owner of each one's pages.
-static PARKED: Mutex<Vec<(u64, Cursor)>> = Mutex::new(Vec::new());
+static PARKED: Mutex<Vec<(u64, Decoder)>> = Mutex::new(Vec::new());
 
 /// The bytes that `packed` decodes to, of which there are said to be `len`. A read past the true end fails.
 ///
@@ -82,13 +82,13 @@ impl State {
     }
 
     /// Of `own`, the parked decoders and a new one, that which has least to do to reach `offset`.
-    fn cursor_for(&self, offset: u64, own: Option<Cursor>) -> Result<Cursor> {
+    fn cursor_for(&self, offset: u64, own: Option<Decoder>) -> Result<Decoder> {
         // The checksum is of everything.
         let start = if self.crc.is_some() { Start::default() } else { self.starts.last_until(offset) };
         let own = own.filter(|cursor| cursor.position >= start.position);
         let mut parked = lock(&PARKED);
         let own_position = own.as_ref().map(|cursor| cursor.position);
-        let helps = |cursor: &Cursor| {
+        let helps = |cursor: &Decoder| {
             (start.position..=offset).contains(&cursor.position) && Some(cursor.position) > own_position
         };
         let usable =
@@ -99,12 +99,12 @@ impl State {
         if let Some(cursor) = best.or(own) {
             return Ok(cursor);
         }
-        let mut cursor = Cursor::at(start, &self.starts, &self.packed, self.codec)?;
+        let mut cursor = Decoder::at(start, &self.starts, &self.packed, self.codec)?;
         cursor.crc = self.crc.map(|_| crc32fast::Hasher::new());
         Ok(cursor)
     }
 
-    fn park(&self, cursor: Cursor) {
+    fn park(&self, cursor: Decoder) {
         if cursor.position >= self.len || self.is_past_end(cursor.position) {
             return;
         }
@@ -122,7 +122,7 @@ impl State {
     }
 
     /// Decodes into `into` and says how much of it is good. Only the host's failures are errors; the rest sets `end`.
-    fn fill(&self, cursor: &mut Cursor, into: &mut [u8]) -> Result<usize> {
+    fn fill(&self, cursor: &mut Decoder, into: &mut [u8]) -> Result<usize> {
         let start = cursor.position;
         let mut outcome = cursor.fill(into);
         let mut count = (cursor.position - start) as usize;
@@ -147,7 +147,7 @@ impl State {
     }
 
     /// Decodes the rest of the cursor's page, but not past `limit`, and caches it if that is the whole page.
-    fn step(&self, cursor: &mut Cursor, limit: u64, is_asked_for: bool) -> Result<Page> {
+    fn step(&self, cursor: &mut Decoder, limit: u64, is_asked_for: bool) -> Result<Page> {
         let (from, start) = (cursor.position, self.pages.start_of(cursor.position));
         let page_end = start.saturating_add(PAGE).min(self.len);
         let mut page = vec![0; (page_end.min(limit) - from) as usize];
@@ -165,7 +165,7 @@ impl State {
     }
 
     /// Says whether the data goes on at `offset`.
-    fn advance(&self, cursor: &mut Cursor, offset: u64) -> Result<bool> {
+    fn advance(&self, cursor: &mut Decoder, offset: u64) -> Result<bool> {
         while cursor.position < offset && !self.is_past_end(offset) {
             if self.step(cursor, offset, false)?.is_empty() {
                 return Ok(false);
@@ -232,7 +232,7 @@ impl Source for Decoded {
 struct Run {
     state: Arc<State>,
     range: Range<u64>,
-    cursor: Option<Cursor>,
+    cursor: Option<Decoder>,
 }
 
 impl Run {

@@ -13,7 +13,7 @@ use std::io::BufReader;
 use self::content::Content;
 use self::head::{HEAD, Heads};
 use self::meter::Meter;
-use super::codec::Cursor;
+use super::codec::Decoder;
 use super::{Bytes, Codec, InputFile, decoded};
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -139,7 +139,7 @@ impl Unpacker<'_> {
     fn xz_binary(&mut self, path: &str, packed: &Bytes) -> Result<bool> {
         let Ok(len) = lzma_rust2::xz_uncompressed_size(BufReader::new(packed.reader())) else { return Ok(false) };
         let mut head = vec![0; len.min(HEAD) as usize];
-        let is_binary = Cursor::new(packed, Codec::Xz)?.fill(&mut head).is_ok() && head.starts_with(b"\x7fELF");
+        let is_binary = Decoder::new(packed, Codec::Xz)?.fill(&mut head).is_ok() && head.starts_with(b"\x7fELF");
         if is_binary {
             self.meter.count_bytes(len)?;
             self.keep(without_suffix(path), decoded(packed.clone(), Codec::Xz, len), &head);

@@ -7,7 +7,7 @@ use rawzip::{ErrorKind, ReaderAt, ZipArchive, ZipLocator};
 
 use super::{CUT, Content, HEAD, Unpacker, damaged, header};
 use crate::error::{Error, Result};
-use crate::source::codec::Cursor;
+use crate::source::codec::Decoder;
 use crate::source::decoded::Decoded;
 use crate::source::{Bytes, Codec};
 
@@ -106,7 +106,7 @@ impl Unpacker<'_> {
 
     fn lazy_member(&mut self, path: &str, packed: Bytes, codec: Codec, len: u64, crc: u32) -> Result<()> {
         let mut head = vec![0; len.min(HEAD) as usize];
-        let mut cursor = Cursor::new(&packed, codec)?;
+        let mut cursor = Decoder::new(&packed, codec)?;
         cursor.fill(&mut head).map_err(super::read_failure)?;
         if cursor.position < head.len() as u64 || len <= HEAD && crc32fast::hash(&head) != crc {
             return Err(damaged("wrong checksum"));
