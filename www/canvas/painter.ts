@@ -122,3 +122,10 @@ export class Painter {
     this.context.fillText(text, this.#snap(x), this.#snap(middle + 0.5));
   }
 }
+
+/** Loads the font and measures its letters ahead of the first view. */
+export function warmUpPainter(dark: boolean): void {
+  const painter = new Painter(document.createElement('canvas'), { width: 0, height: 0, top: 0 }, 1, dark);
+  const printable = String.fromCharCode(...Array.from({ length: 95 }, (_, at) => 32 + at));
+  painter.text('oklch(0.5 0.1 0)', [`${printable}…`], 0, 0);
+}
