@@ -33,9 +33,9 @@ class Download {
       .then((bytes) => WebAssembly.compile(bytes))
       .then(
         (module) => {
-          if (attempt > 1) lateArrivals.value++;
+          if (this.#attempts > 1) lateArrivals.value++;
           this.state.value = 'ready';
-          outcome.resolve(module);
+          (this.#outcome ??= Promise.withResolvers()).resolve(module);
         },
         (error: Error) => {
           if (!isAwaited()) return;
