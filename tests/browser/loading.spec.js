@@ -62,11 +62,14 @@ test('while the rest is stalled, the flame graph follows the user and files can 
   const app = await visit(context, site);
   await app.drop([fixture('dwarf/perf.data.zst')]);
   await expect(app.page.getByText('is still downloading')).toBeVisible();
+  await app.page.evaluate(() => probe.giveUpOnDownloads());
   await app.search.fill('chop');
   await expect(app.view).toContainText('Working…');
   await app.search.fill('');
   await app.drop([fixture('dwarf/kitchen')]);
   await app.pointAt(0.1, 2, 'main');
+  await app.page.evaluate(() => stackglass.filter({ to: 0.05 }));
+  await expect(app.kept).toBeHidden();
   await app.button('Try again').click();
   await expect(app.panel).toContainText('chop');
   await expect(app.page.getByRole('button', { name: / findings?$/ })).toBeVisible();

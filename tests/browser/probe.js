@@ -77,8 +77,24 @@ export function installProbe() {
   const hasUsersFiles = ([files, folders] = []) =>
     Array.isArray(files) && (folders?.length > 0 || files.some(({ file }) => !madeByPage.has(file)));
 
+  // Panes wait for a module without keeping the worker busy.
+  const loading = new Set();
+  const watch = (work) => void (loading.add(work), Promise.allSettled([work]).then(() => loading.delete(work)));
+  const [{ fetch: plainFetch }, { compile }] = [window, WebAssembly];
+  window.fetch = (url, ...options) => {
+    const response = plainFetch(url, ...options);
+    if (/\.wasm$|^data:application\/wasm/.test(url)) watch(response.then((it) => it.clone().arrayBuffer()));
+    return response;
+  };
+  WebAssembly.compile = (bytes) => {
+    const module = compile(bytes);
+    watch(module);
+    return module;
+  };
+
   const live = new Set();
   const users = () => [...live].filter((worker) => worker.isUsers);
+  const isAtWork = () => loading.size > 0 || users().some((worker) => worker.isBusy);
   const nextTask = () => new Promise((resolve) => setTimeout(resolve));
   const { terminate } = Worker.prototype;
   const remembered = [];
@@ -139,10 +155,11 @@ export function installProbe() {
     },
     remember: (object) => void remembered.push(new WeakRef(object)),
     uncollected: () => ({ workers: countAlive(probe.everUsed), others: countAlive(remembered) }),
+    giveUpOnDownloads: () => loading.clear(),
     workersInUse: () => users().length,
     /** The page asks its next question within a few tasks of an answer, or of a new layout. */
     async settle() {
-      for (let quiet = 0; quiet < 6; quiet = users().some((worker) => worker.isBusy) ? 0 : quiet + 1) {
+      for (let quiet = 0; quiet < 6; quiet = isAtWork() ? 0 : quiet + 1) {
         await (quiet === 3 ? new Promise(requestAnimationFrame) : nextTask());
       }
     },

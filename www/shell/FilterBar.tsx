@@ -132,7 +132,7 @@ export function FilterBar(): JSX.Element {
         </button>
       )}
       <span class="spacer" />
-      <span class="kept" role="status" aria-label="Samples kept">
+      <span class="kept" role="status" aria-label="Samples kept" hidden={isFiltered.value && !status}>
         {status && <b>{formatShare(kept.cost, status.all.cost)} · </b>}
         {formatCost(kept.cost, event)} · {status && `${formatCount(kept.samples)} of `}
         {formatSamples(event.amount.samples, event)}
