@@ -9,7 +9,8 @@ import { session } from './session';
 /** Findings, stack health and files, which are about the whole recording. */
 export const diagnosis = signal<Answer<{ kind: 'diagnosis' }>>({});
 
-function describeGain(before: BinaryRow[], after: BinaryRow[]): string {
+function describeGain(before: BinaryRow[] | undefined, after: BinaryRow[]): string {
+  if (!before) return 'Added. Files shows what each binary has and lacks.';
   const sources = (row: BinaryRow): string[] =>
     [row.code, row.unwind_tables, row.symbols, row.lines].flatMap((file, part) =>
       file ? `${row.path} ${part} ${file.path}` : [],
@@ -32,14 +33,10 @@ export function useDiagnosis(): void {
   useLayoutEffect(() => {
     const [before, after] = [beforeJob.current, answer.data];
     const { added = [], baselineInputs = [] } = session.peek() ?? {};
-    if (before && after && added.length > additions.current.main)
-      outcome.value = describeGain(before.files.binaries, after.files.binaries);
-    if (
-      before?.baseline_files &&
-      after?.baseline_files &&
-      baselineInputs.length > Math.max(1, additions.current.baseline)
-    )
-      outcome.value = describeGain(before.baseline_files.binaries, after.baseline_files.binaries);
+    if (after && added.length > additions.current.main)
+      outcome.value = describeGain(before?.files.binaries, after.files.binaries);
+    if (after?.baseline_files && baselineInputs.length > Math.max(1, additions.current.baseline))
+      outcome.value = describeGain(before?.baseline_files?.binaries, after.baseline_files.binaries);
     [diagnosis.value, additions.current] = [answer, { main: added.length, baseline: baselineInputs.length }];
   }, [answer]);
 }
